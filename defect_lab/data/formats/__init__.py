@@ -1,0 +1,1 @@
+"""Label formats, one per module. `recognition` tells them apart."""

@@ -1,0 +1,33 @@
+"""Efficient layer aggregation, from "YOLOv7" (Wang, Bochkovskiy and Liao, 2023)."""
+
+import torch
+from torch import Tensor, nn
+
+from defect_lab.layers.conv import ConvNormAct
+
+
+class Elan(nn.Module):
+    """Two 1×1 branches, a chain of four 3×3s on the second, and a merge of the tapped outputs.
+
+    The backbone form taps every second link of the chain. The `wide` form (ELAN-W, in the neck)
+    taps every link.
+    """
+
+    def __init__(self, in_channels: int, out_channels: int, wide: bool = False) -> None:
+        super().__init__()
+        hidden = out_channels if wide else out_channels // 4
+        link = hidden // 2 if wide else hidden
+        self.tap_every = 1 if wide else 2
+        self.bypass = ConvNormAct(in_channels, hidden)
+        self.entry = ConvNormAct(in_channels, hidden)
+        self.chain = nn.ModuleList(ConvNormAct(c, link, 3) for c in (hidden, link, link, link))
+        self.merge = ConvNormAct(2 * hidden + 4 // self.tap_every * link, out_channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        taps = [self.bypass(x), self.entry(x)]
+        x = taps[-1]
+        for position, conv in enumerate(self.chain, start=1):
+            x = conv(x)
+            if position % self.tap_every == 0:
+                taps.append(x)
+        return self.merge(torch.cat(taps[::-1], dim=1))

@@ -1,0 +1,1 @@
+"""Label assignment and loss, one module per kind of head."""

@@ -1,0 +1,1 @@
+"""Detectors, their necks and heads."""

@@ -1,0 +1,1 @@
+"""Image and box operations that training, evaluation and deployment share. No torch here."""

@@ -1,0 +1,67 @@
+"""From a decoded image to network input, and from network boxes back to the image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from defect_lab.ops.boxes import Floats, clip
+
+Pixels = NDArray[np.uint8]
+"""(height, width, channels), with one channel for grey and three for RGB."""
+
+Size = tuple[int, int]
+"""Width and height."""
+
+PADDING_GREY = 114
+_STANDARD_DEVIATION = 32
+# Without a floor, the sensor noise of a blank image would be stretched into texture.
+_LEAST_DEVIATION = 2.0
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Resizes the longer side to `image_size`, keeping the aspect.
+
+    `standardise` gives every image the same mean and contrast, which removes the lighting.
+    """
+
+    image_size: int
+    standardise: bool = False
+
+    def resized(self, size: Size) -> Size:
+        scale = self.image_size / max(size)
+        return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+    def __call__(self, image: Pixels) -> Pixels:
+        height, width, channels = image.shape
+        size = self.resized((width, height))
+        method = cv2.INTER_AREA if size[0] < width else cv2.INTER_LINEAR
+        pixels = cv2.resize(image, size, interpolation=method).reshape(size[1], size[0], channels)
+        if not self.standardise:
+            return pixels.astype(np.uint8, copy=False)
+        mean, deviation = (value.item() for value in cv2.meanStdDev(pixels.reshape(size[1], -1)))
+        gain = _STANDARD_DEVIATION / max(deviation, _LEAST_DEVIATION)
+        table = np.clip(np.rint((np.arange(256) - mean) * gain + PADDING_GREY), 0, 255)
+        return table.astype(np.uint8)[pixels]
+
+
+def padded(size: Size, stride: int) -> Size:
+    """The smallest size that holds `size` and that `stride` divides."""
+    return -(-size[0] // stride) * stride, -(-size[1] // stride) * stride
+
+
+def pad_and_stack(images: Sequence[Pixels], size: Size) -> Pixels:
+    """(N, height, width, 3), with each image at the top left of a grey canvas."""
+    batch = np.full((len(images), size[1], size[0], 3), PADDING_GREY, np.uint8)
+    for canvas, image in zip(batch, images, strict=True):
+        canvas[: image.shape[0], : image.shape[1]] = image
+    return batch
+
+
+def rescale_boxes(boxes: Floats, source: Size, target: Size) -> Floats:
+    """Moves (n, 4) boxes from an image of size `source` to the same image at size `target`."""
+    scale = np.array([target[0] / source[0], target[1] / source[1]] * 2, np.float32)
+    return clip(boxes * scale, 0, 0, *target)

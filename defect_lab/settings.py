@@ -1,0 +1,27 @@
+"""The base of every typed group of settings, and the value ranges that they share."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from defect_lab.errors import UserError
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    """Immutable, with no unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Any, key: str = "") -> Self:
+        """Validates a user's `values`, which stand under `key` in the config."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(str(part) for part in (key, *problem["loc"]) if part != "")
+            reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+            shown = "" if isinstance(problem["input"], dict) else f"={problem['input']!r}"
+            raise UserError(f"{where}{shown} is not valid: {reason}.") from None

@@ -1,0 +1,1 @@
+"""From Hydra arguments to cells, and from cells to finished runs."""

@@ -1,0 +1,32 @@
+"""Keeps users' text plain, and their secrets out, in what the product writes."""
+
+import re
+from collections.abc import Iterable
+
+_CREDENTIALS = re.compile(r"(?<=://)[^\s/]*@")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def redact(text: str) -> str:
+    """Removes the user and password from every URI."""
+    return _CREDENTIALS.sub("", text)
+
+
+def looks_like_formula(text: str) -> bool:
+    """Whether a spreadsheet would compute a cell that holds `text`."""
+    return text.startswith(_FORMULA_STARTS)
+
+
+def some_of(names: Iterable[object], most: int = 3) -> str:
+    """`a, b, c and 4 more`."""
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 172800 else f"{seconds / 86400:.1f} days"

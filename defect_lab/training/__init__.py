@@ -1,0 +1,1 @@
+"""The worker process: Lightning training and final evaluation of one run."""
