@@ -38,3 +38,9 @@ def write_text(path: Path, text: str) -> None:
 def digest_of(value: Any) -> str:
     """SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clears what killed writers left. Call it only under the lock that those writers held."""
+    for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        leftover.unlink(missing_ok=True)

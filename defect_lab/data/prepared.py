@@ -14,7 +14,7 @@ from filelock import FileLock
 from defect_lab.data.dataset import Dataset, Part, Sample
 from defect_lab.data.images import decode, eight_bit
 from defect_lab.errors import UserError
-from defect_lab.files import PARTIAL_SUFFIX, atomic_write, digest_of
+from defect_lab.files import atomic_write, digest_of, remove_partial_files
 from defect_lab.ops.preprocessing import Pixels, Preprocessing, rescale_boxes
 
 _CACHE_FORMAT = 1
@@ -85,8 +85,7 @@ def _write(
     preprocessing: Preprocessing,
     threads: int,
 ) -> None:
-    for leftover in path.parent.glob(f".*{PARTIAL_SUFFIX}"):
-        leftover.unlink()
+    remove_partial_files(path.parent)
     channels = bytearray()
     with ThreadPoolExecutor(threads) as pool, atomic_write(path) as file:
         # A few at a time, or a slow disk would let decoded images pile up.

@@ -30,6 +30,11 @@ class Detector(nn.Module):
 
     head: Head
 
+    @property
+    def stride(self) -> int:
+        """What both sides of an image must be multiples of."""
+        return max(self.head.strides)
+
     def detect(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """Float32 boxes (N, A, 4) as xyxy pixels and scores (N, A, classes), not yet suppressed."""
         maps = self(images)["main"]

@@ -30,7 +30,7 @@ class Recipe(Settings):
     """Over all ranks."""
     nominal_batch_size: PositiveInt | None = None
     """Gradients are summed until about this many images have been seen."""
-    optimizer: Literal["sgd", "adamw"]
+    optimizer: Literal["sgd", "adamw", "muon"]
     learning_rate: PositiveFloat
     schedule: Literal["cosine", "linear"]
     final_learning_rate_share: Fraction

@@ -34,20 +34,25 @@ class Muon(torch.optim.AdamW):
         rate, momentum = group["lr"], group["betas"][0]
         by_shape = defaultdict(list)
         for weight in group["params"]:
-            if weight.grad is not None:
-                by_shape[weight.shape].append(weight)
+            by_shape[weight.shape].append(weight)
         for shape, weights in by_shape.items():
-            gradients = torch.stack([weight.grad.flatten(1) for weight in weights])
+            gradients = torch.stack([_take_gradient(weight).flatten(1) for weight in weights])
             # One buffer serves all weights of a shape. It is filed under the first of them.
-            velocity = self.state[weights[0]].setdefault("velocity", torch.zeros_like(gradients))
-            velocity.lerp_(gradients, 1 - momentum)
-            updates = orthogonalise(gradients.lerp_(velocity, momentum))
+            state = self.state[weights[0]]
+            if not state:
+                # AdamW expects a step count in every state that it loads.
+                state.update(velocity=torch.zeros_like(gradients), step=torch.zeros(()))
+            state["velocity"].lerp_(gradients, 1 - momentum)
+            updates = orthogonalise(gradients.lerp_(state["velocity"], momentum)).float()
             size = rate * _UPDATE_SIZE * max(updates.shape[1:]) ** 0.5
             torch._foreach_mul_(weights, 1 - rate * group["weight_decay"])
             torch._foreach_add_(weights, updates.view(-1, *shape).unbind(), alpha=-size)
-            for weight in weights:
-                # AdamW passes over a parameter without a gradient.
-                weight.grad = None
+
+
+def _take_gradient(weight: Tensor) -> Tensor:
+    """Leaves the weight without a gradient, so that AdamW passes over it."""
+    gradient, weight.grad = weight.grad, None
+    return torch.zeros_like(weight) if gradient is None else gradient
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

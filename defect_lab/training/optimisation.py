@@ -1,12 +1,14 @@
 """The optimiser of a recipe, and its rates at each step."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import torch
 from torch import nn
 
 from defect_lab.runs.recipe import Recipe
+from defect_lab.training.muon import Muon
 
 _DECAYED_LAYERS = (nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.ConvTranspose2d, nn.Linear)
 
@@ -47,25 +49,36 @@ class Schedule:
         return start + (end - start) * seen / self.warmup_batches
 
 
-def build_optimizer(model: nn.Module, recipe: Recipe, fused: bool) -> torch.optim.Optimizer:
+def build_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     """Decays the weights of convolutions and linear layers, and nothing else."""
-    decayed = {id(layer.weight) for layer in model.modules() if isinstance(layer, _DECAYED_LAYERS)}
-    members: dict[str, list[nn.Parameter]] = {"weights": [], "biases": [], "others": []}
+    # A layer without a bias feeds a norm. Those with one give predictions or gates.
+    kinds = {
+        id(layer.weight): "hidden" if layer.bias is None else "outputs"
+        for layer in model.modules()
+        if isinstance(layer, _DECAYED_LAYERS)
+    }
+    members: dict[str, list[nn.Parameter]] = defaultdict(list)
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
-            kind = "biases" if name.endswith(".bias") else "others"
-            members["weights" if id(parameter) in decayed else kind].append(parameter)
+            undecayed = "biases" if name.endswith(".bias") else "others"
+            members[kinds.get(id(parameter), undecayed)].append(parameter)
     # Gradients are sums over images, so the decay follows the count of images in an update.
     images = recipe.batch_size * _full_accumulation(recipe)
     decay = recipe.weight_decay * images / (recipe.nominal_batch_size or images)
     groups: list[dict[str, Any]] = [
-        {"name": name, "params": parameters, "weight_decay": decay if name == "weights" else 0.0}
+        {
+            "name": name,
+            "params": parameters,
+            "weight_decay": decay if name in ("hidden", "outputs") else 0.0,
+            "orthogonal": name == "hidden",
+        }
         for name, parameters in members.items()
     ]
     rate, momentum = recipe.learning_rate, recipe.momentum
     if recipe.optimizer == "sgd":
         return torch.optim.SGD(groups, rate, momentum, nesterov=True, foreach=True)
-    return torch.optim.AdamW(groups, rate, betas=(momentum, 0.999), fused=fused)
+    kind = Muon if recipe.optimizer == "muon" else torch.optim.AdamW
+    return kind(groups, rate, betas=(momentum, 0.999), foreach=True)
 
 
 def _full_accumulation(recipe: Recipe) -> int:

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /model: yolov7
+  - override /component: [fusion_faster, sca, bifpn]
+
+row: EFC-YOLO

@@ -1,0 +1,47 @@
+# A later group overrides an earlier one, and the command line overrides them all.
+defaults:
+  - _self_
+  - data: neu_det
+  - trainer: single
+  - search: recipe
+  - recipe: short
+  - model: yolov7
+  - scale: cpu
+  - component: []
+  - ablation: null
+  - study: null
+
+seed: 0
+workspace: .    # holds runs/, reports/, experiments/ and the MLflow database
+json: false     # print one JSON object on standard output
+run: null       # evaluate: a run's id, or the start of one
+retime: false   # report: measure FPS again
+port: 5000      # ui
+
+suppression:
+  method: hard  # hard, linear or gaussian
+  iou: ${recipe.validation_iou}
+  sigma: 0.5
+  score_floor: 0.001
+  max_detections: 300
+
+# Local copies, for studies on several data sets. For one, data.root does the same.
+roots:
+  neu_det: null
+  gc10_det: null
+
+# Models and components add how reports call them, and what reports must say of them.
+labels: {}
+notes: {}
+row: null       # a row's own title, in place of its model and components
+
+study:
+  title: null
+  reference: null  # the ablation that the other rows are compared with
+  also_on: []      # further data sets, used when `roots` holds a copy
+  source: null     # where the published figures come from
+  published: {}    # by data set and ablation
+
+hydra:
+  sweep:
+    dir: ${workspace}/launcher/${now:%Y-%m-%d_%H-%M-%S_%f}

@@ -1,0 +1,3 @@
+defaults: [common]
+
+name: custom

@@ -1,0 +1,34 @@
+# Learns in minutes on one core. Chosen on NEU-DET's validation part.
+defaults: [common]
+
+image_size: 192
+standardise: true
+epochs: 24
+batch_size: 16
+optimizer: muon
+learning_rate: 0.01
+schedule: cosine
+final_learning_rate_share: 0.02
+momentum: 0.9
+weight_decay: 0.05
+average_decay: 0.98
+average_ramp_steps: 100
+validate_every: 2
+validation_iou: 0.5
+
+warmup:
+  epochs: 1
+
+augmentation:
+  least_zoom: 0.85
+  most_zoom: 1.15
+  shift: 0.06
+  horizontal_flip: 0.5
+  vertical_flip: 0.5
+
+losses:
+  ota:
+    # The standard gains shrink with the image and the class count, and would starve both terms.
+    objectness_gain: 3.3
+    class_gain: 1.3
+    level_weights: [1, 1, 1]

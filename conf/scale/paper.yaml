@@ -1,0 +1,4 @@
+# @package _global_
+# Full width, with the recipe that the model's file names.
+model:
+  width: 1.0

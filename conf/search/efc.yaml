@@ -1,0 +1,3 @@
+defaults: [recipe]
+
+components: [fusion_faster, sca, bifpn]

@@ -1,0 +1,3 @@
+defaults: [recipe]
+
+components: [ema, pyconv, cisba, soft_nms]

@@ -1,0 +1,3 @@
+defaults: [single]
+
+devices: auto      # every GPU, or two CPU processes

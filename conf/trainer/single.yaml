@@ -1,0 +1,5 @@
+accelerator: auto  # cpu or gpu
+devices: 1         # processes that share one training
+precision: auto    # float32, bfloat16 or float16
+jobs: auto         # trainings at a time
+threads: auto      # per process

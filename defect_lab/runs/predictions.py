@@ -1,0 +1,25 @@
+"""Stored detections, beside the labels that they were scored against."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from defect_lab.files import atomic_write
+from defect_lab.ops.boxes import Detections, Objects
+from defect_lab.stored import FORMAT
+
+
+def save_predictions(
+    path: Path, files: Sequence[str], truth: Sequence[Objects], found: Sequence[Detections]
+) -> None:
+    """All images' rows joined, with `truth_image` and `found_image` as indices into `files`."""
+    arrays: dict[str, Any] = {"format": FORMAT, "files": np.array(files)}
+    for side, images in (("truth", truth), ("found", found)):
+        counts = [len(image.labels) for image in images]
+        arrays[f"{side}_image"] = np.repeat(np.arange(len(images)), counts)
+        for field in images[0]._fields:
+            arrays[f"{side}_{field}"] = np.concatenate([getattr(image, field) for image in images])
+    with atomic_write(path) as file:
+        np.savez_compressed(file, **arrays)

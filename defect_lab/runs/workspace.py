@@ -1,0 +1,47 @@
+"""The folder that holds a user's runs, reports and options."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from defect_lab.errors import UserError
+from defect_lab.runs.folder import RunFolder
+from defect_lab.text import some_of
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def experiments(self) -> Path:
+        return self.root / "experiments"
+
+    @property
+    def searches(self) -> Path:
+        return self.root / "searches"
+
+    def run(self, run_id: str) -> RunFolder:
+        return RunFolder(self.root / "runs" / run_id)
+
+    def runs(self) -> list[RunFolder]:
+        return [RunFolder(spec.parent) for spec in sorted(self.root.glob("runs/*/spec.json"))]
+
+    def find_run(self, start: str) -> RunFolder:
+        """By its id, the start of its id, or the path of its folder."""
+        matches = [run for run in self.runs() if run.id.startswith(Path(start).name)]
+        if not matches:
+            raise UserError(
+                f"{self.root / 'runs'} holds no run {start}. `defect-lab status` shows the ids; "
+                "workspace=DIR picks another workspace."
+            )
+        if len(matches) > 1:
+            raise UserError(f"run={start} fits {some_of(run.id for run in matches)}. Give more of it.")
+        return matches[0]
