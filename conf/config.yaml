@@ -17,6 +17,7 @@ json: false     # print one JSON object on standard output
 run: null       # evaluate: a run's id, or the start of one
 retime: false   # report: measure FPS again
 port: 5000      # ui
+num_classes: null  # profile: by default those of data.classes, or else six
 
 suppression:
   method: hard  # hard, linear or gaussian
@@ -31,6 +32,7 @@ roots:
   gc10_det: null
 
 # Models and components add how reports call them, and what reports must say of them.
+components: {}  # filled from the `component` group
 labels: {}
 notes: {}
 row: null       # a row's own title, in place of its model and components
@@ -41,7 +43,3 @@ study:
   also_on: []      # further data sets, used when `roots` holds a copy
   source: null     # where the published figures come from
   published: {}    # by data set and ablation
-
-hydra:
-  sweep:
-    dir: ${workspace}/launcher/${now:%Y-%m-%d_%H-%M-%S_%f}

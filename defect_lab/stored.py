@@ -22,6 +22,10 @@ class Stored(Settings):
     def write(self, path: Path) -> None:
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
+    def write_if_changed(self, path: Path) -> None:
+        if self.read_if_present(path) != self:
+            self.write(path)
+
     @classmethod
     def read(cls, path: Path) -> Self:
         try:

@@ -4,12 +4,18 @@ import re
 from collections.abc import Iterable
 
 _CREDENTIALS = re.compile(r"(?<=://)[^\s/]*@")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def redact(text: str) -> str:
     """Removes the user and password from every URI."""
     return _CREDENTIALS.sub("", text)
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a file's name could command a terminal."""
+    return _CONTROLS.sub("\ufffd", text)
 
 
 def looks_like_formula(text: str) -> bool:
@@ -22,6 +28,10 @@ def some_of(names: Iterable[object], most: int = 3) -> str:
     listed = [str(name) for name in names]
     rest = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + rest
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def duration(seconds: float) -> str:

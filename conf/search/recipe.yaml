@@ -6,7 +6,7 @@ most_cost: null    # the winner's budget, in GFLOPs or milliseconds
 prune: true
 components: []     # each is switched on or off
 
-# Any config key, with interval(low, high), range(low, high), choice(…) or tag(log, …).
+# Keys under recipe, model or suppression, with interval(low, high), range(low, high), choice(…) or tag(log, …).
 space:
   recipe:
     learning_rate: tag(log, interval(0.001, 0.03))

@@ -33,8 +33,7 @@ class TrainingBatches:
     ) -> None:
         self.images, self.settings, self.batch_size, self.seed = images, settings, batch_size, seed
         self.mosaic_epochs = epochs - settings.last_epochs_without_mosaic
-        widths, heights = zip(*images.sizes, strict=True)
-        self.canvas = padded((max(widths), max(heights)), stride)
+        self.canvas = padded(images.extent, stride)
 
     def __len__(self) -> int:
         return math.ceil(len(self.images) / self.batch_size)

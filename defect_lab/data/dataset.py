@@ -78,6 +78,7 @@ class Dataset(Settings):
         labels = np.array([self.classes.index(box.label) for box in sample.boxes], np.int64)
         return Objects(boxes, labels)
 
+    @cached_property
     def summary(self) -> DataSummary:
         return DataSummary(
             title=self.title,

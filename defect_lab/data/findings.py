@@ -35,7 +35,11 @@ class Kind(Enum):
         "Boxes with no area inside the image",
         "The box is left out, and so is an image that has no other.",
     )
-    LISTED_IMAGE_MISSING = "damage", "Images that the split file names but the data lack", "Skipped."
+    LISTED_IMAGE_MISSING = (
+        "damage",
+        "Images that the split file names but the data lack",
+        "Skipped.",
+    )
     LEAK = (
         "caveat",
         "Leak: copies of one picture, or images of one group, lie in different parts of the split",
@@ -46,7 +50,11 @@ class Kind(Enum):
         "The images or labels differ from the complete published data set",
         "Used as they are.",
     )
-    CLASS_ABSENT = "caveat", "Classes absent from a part of the split", "Left out of that part's means."
+    CLASS_ABSENT = (
+        "caveat",
+        "Classes absent from a part of the split",
+        "Left out of that part's means.",
+    )
     TAKEN_AS_DEFECT_FREE = "caveat", "Images without a label", "Taken as defect-free, as asked."
     PART_TAKEN_FROM_TRAINING = (
         "caveat",
@@ -54,7 +62,11 @@ class Kind(Enum):
         "It is taken from the training part.",
     )
     DEFECT_FREE = "note", "Images with an empty label", "Used as defect-free."
-    SIZE_CORRECTED = "note", "Labels that state another size than their image has", "Used, as asked."
+    SIZE_CORRECTED = (
+        "note",
+        "Labels that state another size than their image has",
+        "Used, as asked.",
+    )
     TURNED_WITH_IMAGE = (
         "note",
         "Labels drawn before the image's EXIF rotation",
@@ -81,7 +93,11 @@ class Kind(Enum):
         "Labels that lie in another part's folder than their image",
         "Paired by name; the image's folder decides the part.",
     )
-    COPIES = "note", "Copies of one picture", "All are used, and a split made here keeps them together."
+    COPIES = (
+        "note",
+        "Copies of one picture",
+        "All are used, and a split made here keeps them together.",
+    )
     OUTSIDE_PATTERN = "note", "Names that data.group_pattern does not match", "Not grouped by name."
     NOT_IN_SPLIT_FILE = "note", "Images that the split file does not name", "Left out."
     NO_PART = "note", "Images outside the given split's parts", "Added to the training part."

@@ -14,9 +14,7 @@ from defect_lab.errors import UserError
 from defect_lab.text import some_of
 
 
-def listed_parts(
-    path: Path, images: Mapping[str, ImageFacts]
-) -> tuple[dict[str, Part], list[str]]:
+def listed_parts(path: Path, images: Mapping[str, ImageFacts]) -> tuple[dict[str, Part], list[str]]:
     """The part of each image that a split file names, and the names that fit no image."""
     index, missing = ImageIndex(list(images)), []
     parts: dict[str, Part] = {}

@@ -21,8 +21,7 @@ _PART_WORDS: dict[str, Part] = {
     "testing": "test",
 }
 _ROLE_WORDS = frozenset(
-    "image images img imgs jpegimages label labels lable annotation annotations ann anns xml xmls "
-    "json txt instances coco obj data set split".split()
+    ["image", "images", "img", "imgs", "jpegimages", "label", "labels", "lable", "annotation", "annotations", "ann", "anns", "xml", "xmls", "json", "txt", "instances", "coco", "obj", "data", "set", "split"]
 )
 
 
@@ -43,7 +42,9 @@ def list_files(root: Path) -> list[str]:
         found += [prefix + name for name in files if name[0] != "."]
     for file in found:
         if not file.isascii() and any("\ud800" <= character <= "\udfff" for character in file):
-            raise UserError(f"The name of {file!a} is not UTF-8. Rename it, or pass the zip itself.")
+            raise UserError(
+                f"The name of {file!a} is not UTF-8. Rename it, or pass the zip itself."
+            )
     return sorted(found)
 
 

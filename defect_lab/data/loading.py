@@ -192,4 +192,5 @@ def _split_origin(split_file: Path | None, given: bool, settings: DataSettings) 
     if given:
         return "as it came with the data"
     grouped = ", by group" if settings.group_pattern else ""
-    return f"stratified with seed {settings.split_seed}{grouped}"
+    folds = f", in {settings.folds} folds" if settings.folds else ""
+    return f"stratified with seed {settings.split_seed}{grouped}{folds}"

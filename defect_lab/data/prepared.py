@@ -37,6 +37,7 @@ class PreparedImages:
     ) -> None:
         self.samples = dataset.part(part)
         self.sizes = [preprocessing.resized(sample.size) for sample in self.samples]
+        self.extent = preprocessing.extent(sample.size for sample in self.samples)
         self.truth = [dataset.objects(sample) for sample in self.samples]
         self.objects = [
             truth._replace(boxes=rescale_boxes(truth.boxes, sample.size, size))

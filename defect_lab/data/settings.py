@@ -86,5 +86,4 @@ class DataSettings(Settings):
 
     @property
     def display_name(self) -> str:
-        name = self.title or (self.root.name if self.root else self.name)
-        return f"{name}, fold {self.fold} of {self.folds}" if self.folds else name
+        return self.title or (self.root.name if self.root else self.name)

@@ -28,7 +28,9 @@ def split(
         for file in sorted(set(files) - set(given)):
             audit.add(Kind.NO_PART, file)
         for part in absent:
-            audit.add(Kind.PART_TAKEN_FROM_TRAINING, part, f"{[*parts.values()].count(part)} images")
+            audit.add(
+                Kind.PART_TAKEN_FROM_TRAINING, part, f"{[*parts.values()].count(part)} images"
+            )
     for group in groups:
         if len({parts[sample.file] for sample in group}) > 1:
             audit.add(Kind.LEAK, " = ".join(f"{s.file} ({parts[s.file]})" for s in group))

@@ -3,6 +3,7 @@
 from defect_lab.stored import Stored
 
 ACCURACIES = ("precision", "recall", "map50", "map50_95")
+DEPLOYMENT_SCORE_FLOOR = 0.25
 
 
 class Metrics(Stored):

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from defect_lab.errors import UserError
+from defect_lab.text import count_of
 
 
 def choose_device(accelerator: str) -> torch.device:
@@ -36,5 +37,5 @@ def describe_device(device: torch.device) -> str:
         return torch.cuda.get_device_name(device)
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    threads = torch.get_num_threads()
-    return f"{model[1] if model else platform.machine()}, {threads} thread{'s' * (threads > 1)}"
+    threads = count_of(torch.get_num_threads(), "thread")
+    return f"{model[1] if model else platform.machine()}, {threads}"

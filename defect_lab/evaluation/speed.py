@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from defect_lab.evaluation.figures import Speed
+from defect_lab.evaluation.figures import DEPLOYMENT_SCORE_FLOOR, Speed
 from defect_lab.evaluation.hardware import describe_device
 from defect_lab.evaluation.inference import detect
 from defect_lab.models.detector import Detector
 from defect_lab.ops.preprocessing import Pixels
 from defect_lab.ops.suppression import Suppression
 
-DEPLOYMENT_SCORE_FLOOR = 0.25
 _WARM_UP_FRAMES = 3
 _FRAMES_PER_TURN = 4
 _LEAST_ROUNDS = 3

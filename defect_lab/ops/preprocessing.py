@@ -1,6 +1,6 @@
 """From a decoded image to network input, and from network boxes back to the image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -34,6 +34,11 @@ class Preprocessing:
     def resized(self, size: Size) -> Size:
         scale = self.image_size / max(size)
         return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+    def extent(self, sizes: Iterable[Size]) -> Size:
+        """The smallest size that holds each of these images, once resized."""
+        widths, heights = zip(*map(self.resized, set(sizes)), strict=True)
+        return max(widths), max(heights)
 
     def __call__(self, image: Pixels) -> Pixels:
         height, width, channels = image.shape

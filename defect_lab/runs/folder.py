@@ -57,7 +57,9 @@ class RunFolder:
         return Provenance.read_if_present(self.provenance_file) or Provenance()
 
     def metrics(self, evaluation: Evaluation) -> dict[Part, Metrics]:
-        return {part: Metrics.read(self.metrics_file(evaluation, part)) for part in evaluation.parts}
+        return {
+            part: Metrics.read(self.metrics_file(evaluation, part)) for part in evaluation.parts
+        }
 
     def latest_speed(self, evaluation: Evaluation) -> Speed | None:
         speeds = map(Speed.read, self.evaluation_folder(evaluation).glob("speed-*.json"))

@@ -5,8 +5,10 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
+from defect_lab.ops.preprocessing import Size
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import Evaluation
+from defect_lab.runs.spec import RunSpec
 from defect_lab.runs.workspace import Workspace
 from defect_lab.settings import Settings
 
@@ -39,3 +41,18 @@ class Job(Settings):
 
     def is_done(self) -> bool:
         return all(self.run.is_evaluated(evaluation) for evaluation in self.evaluations)
+
+
+class Check(Settings):
+    """A model to try, on images that fill `size`."""
+
+    row: str
+    spec: RunSpec
+    size: Size
+    rehearse: bool
+    """Whether to time a training step too."""
+
+
+class Checks(Settings):
+    trainer: TrainerSettings
+    checks: dict[str, Check]

@@ -40,6 +40,7 @@ class CellRecord(Stored):
     """Every known component, and whether it is on."""
     scale: str
     data: str
+    fold: int | None = None
     evaluation: Evaluation
     search: str | None = None
     pruned: bool = False
@@ -47,6 +48,10 @@ class CellRecord(Stored):
     @property
     def key(self) -> str:
         return digest_of([self.experiment, self.row, self.search, self.evaluation.key])[:12]
+
+    def name(self, seed: int) -> str:
+        fold = "" if self.fold is None else f", fold {self.fold}"
+        return f"{self.row}, {self.data}, seed {seed}{fold}"
 
 
 class DataLocation(Stored):

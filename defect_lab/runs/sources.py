@@ -58,7 +58,9 @@ def find_sources(targets: frozenset[str]) -> tuple[dict[str, str], dict[str, str
             continue
         seen.add(name)
         if (spec := _locate(name)) and not _is_installed(spec) and _is_python(spec):
-            texts[_file_name(name, spec.submodule_search_locations is not None)] = text = _text(spec)
+            texts[_file_name(name, spec.submodule_search_locations is not None)] = text = _text(
+                spec
+            )
             waiting += [parent for name in _imports(text, spec) for parent in _with_parents(name)]
     return texts, packages
 
@@ -80,7 +82,9 @@ class _FrozenSources(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 if live := PathFinder.find_spec(name, path):
                     spec.origin, spec.has_location = live.origin or file, True
                     if is_package:
-                        spec.submodule_search_locations = list(live.submodule_search_locations or ())
+                        spec.submodule_search_locations = list(
+                            live.submodule_search_locations or ()
+                        )
                 return spec
         return None
 
@@ -152,6 +156,8 @@ def _file_name(module: str, is_package: bool) -> str:
 
 def _package_digest(spec: ModuleSpec) -> str:
     files = (
-        file for place in _places(spec) for file in (place.rglob("*.py") if place.is_dir() else [place])
+        file
+        for place in _places(spec)
+        for file in (place.rglob("*.py") if place.is_dir() else [place])
     )
     return digest_of(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))

@@ -28,6 +28,14 @@ class Workspace:
     def searches(self) -> Path:
         return self.root / "searches"
 
+    @property
+    def database(self) -> Path:
+        return self.root / "mlflow.db"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "mlflow"
+
     def run(self, run_id: str) -> RunFolder:
         return RunFolder(self.root / "runs" / run_id)
 
@@ -43,5 +51,7 @@ class Workspace:
                 "workspace=DIR picks another workspace."
             )
         if len(matches) > 1:
-            raise UserError(f"run={start} fits {some_of(run.id for run in matches)}. Give more of it.")
+            raise UserError(
+                f"run={start} fits {some_of(run.id for run in matches)}. Give more of it."
+            )
         return matches[0]

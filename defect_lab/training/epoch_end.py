@@ -71,7 +71,9 @@ class EpochEnd(Callback):
         self.history = History(epochs=(*self.history.epochs, epoch))
         if self.history.best == module.epoch - 1:
             weights = module.average.detector.state_dict()
-            self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights.items()}
+            self.best_weights = {
+                name: value.to("cpu", copy=True) for name, value in weights.items()
+            }
         save_checkpoint(self.run.last_checkpoint, self._state(trainer))
         self.history.write(self.run.history_file)
 

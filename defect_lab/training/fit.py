@@ -1,5 +1,6 @@
 """Trains one run from its last epoch to its end."""
 
+import logging
 import os
 import resource
 import signal
@@ -52,7 +53,9 @@ def fit(
     )
     if module.epoch < spec.recipe.epochs:
         if trainer.is_global_zero:
-            record_attempt(run, module.epoch, describe_device(device), precision, trainer.world_size)
+            record_attempt(
+                run, module.epoch, describe_device(device), precision, trainer.world_size
+            )
         trainer.fit(module)
     if trainer.is_global_zero:
         _finish(run, spec, epoch_end)
@@ -76,9 +79,12 @@ def build_trainer(
     device: torch.device, precision: str, epochs: int, callbacks: list[Callback]
 ) -> Trainer:
     """Takes its ranks from torchrun alone. Left to itself, Lightning would also read Slurm's."""
+    # Its notices are advertisements and advice for other set-ups.
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     under_torchrun = TorchElasticEnvironment.detect()
     ranks, local_ranks = (
-        int(os.environ[name]) if under_torchrun else 1 for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE")
+        int(os.environ[name]) if under_torchrun else 1
+        for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE")
     )
     ddp = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
     return Trainer(

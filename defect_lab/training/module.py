@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.core.optimizer import LightningOptimizer
+from pytorch_lightning.strategies import DDPStrategy
 from torch import Tensor
 
 from defect_lab.data.batches import TrainingBatches
@@ -68,7 +70,7 @@ class DetectorModule(LightningModule):
         self._waiting_batches += 1
         # No gradient waits across an epoch's end, so a checkpoint need hold none.
         updates = is_last or self._waiting_batches >= self.schedule.accumulation(seen)
-        with self.optimizer.toggle_model(sync_grad=updates):
+        with nullcontext() if updates else self._without_synchronising():
             self._add_gradients(step)
         if updates:
             self.schedule.apply(self.optimizer.optimizer, seen)
@@ -96,10 +98,18 @@ class DetectorModule(LightningModule):
             "recipe.learning_rate, set recipe.most_gradient_norm, or check your blocks."
         )
 
+    def _without_synchronising(self) -> AbstractContextManager[object]:
+        strategy = self.trainer.strategy
+        return (
+            strategy.block_backward_sync() if isinstance(strategy, DDPStrategy) else nullcontext()
+        )
+
     def _add_gradients(self, step: int) -> None:
         ranks, float32 = self.trainer.world_size, torch.autocast(self.device.type, enabled=False)
         with float32:
-            images, targets = self.batches.draw(self.epoch, step, self.device, self.global_rank, ranks)
+            images, targets = self.batches.draw(
+                self.epoch, step, self.device, self.global_rank, ranks
+            )
         outputs = self.detector(images)
         with float32:
             terms = self.loss(outputs, targets)

@@ -20,7 +20,10 @@ def record_attempt(run: RunFolder, epoch: int, hardware: str, precision: str, de
         hardware=hardware,
         precision=precision,
         devices=devices,
-        versions={"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+        versions={
+            "python": platform.python_version(),
+            **{name: version(name) for name in _PACKAGES},
+        },
         commit=_commit(),
     )
     # An attempt that finished no epoch has left nothing in the weights.

@@ -1,6 +1,5 @@
 """Tries a model before it trains: does it run, how fast, and in how much memory?"""
 
-import math
 import time
 
 import numpy as np
@@ -8,7 +7,6 @@ import torch
 from torch import Tensor
 
 from defect_lab.data.batches import pad_targets
-from defect_lab.errors import UserError
 from defect_lab.evaluation.hardware import autocast
 from defect_lab.models.detector import Detector
 from defect_lab.ops.boxes import Objects
@@ -28,14 +26,6 @@ def check_inference(detector: Detector, canvas: Size) -> None:
     pixels = next(detector.parameters()).new_zeros(1, canvas[1], canvas[0], 3).permute(0, 3, 1, 2)
     with torch.no_grad():
         detector.deployed().detect(pixels)
-
-
-def check_ranks(spec: RunSpec, ranks: int) -> None:
-    if spec.recipe.batch_size % ranks:
-        raise UserError(
-            f"recipe.batch_size is {spec.recipe.batch_size}, which {ranks} processes cannot share "
-            f"equally. Use {math.ceil(spec.recipe.batch_size / ranks) * ranks}."
-        )
 
 
 def rehearse_training(

@@ -41,7 +41,9 @@ def number(value: Any, what: str) -> float:
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not math.isfinite(result):
-        raise MalformedLabel(f"{what} is {'missing' if value is None else repr(value)}, not a number")
+        raise MalformedLabel(
+            f"{what} is {'missing' if value is None else repr(value)}, not a number"
+        )
     return result
 
 

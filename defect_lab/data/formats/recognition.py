@@ -50,7 +50,9 @@ def read_labels(root: Path, files: Sequence[str], settings: DataSettings) -> Lab
     reader: Callable[[str, Any], list[Label]]
     if chosen == "yolo":
         names = ClassNames(root, files, settings.names)
-        members |= {file for file in documents if _suffix(file) == "txt" and is_named_after_image(file)}
+        members |= {
+            file for file in documents if _suffix(file) == "txt" and is_named_after_image(file)
+        }
         reader = lambda file, text: yolo.read(file, text, names.for_label(file))  # noqa: E731
     else:
         reader = _FORMATS[chosen].read

@@ -19,7 +19,9 @@ _MOST_NORMALISED = 2.0
 
 
 def recognises(document: object) -> bool:
-    return isinstance(document, str) and any(_ROW.match(line[:200]) for line in document.split("\n"))
+    return isinstance(document, str) and any(
+        _ROW.match(line[:200]) for line in document.split("\n")
+    )
 
 
 def read(file: str, document: str, names: Sequence[str] | None) -> list[Label]:

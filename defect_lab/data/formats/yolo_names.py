@@ -38,7 +38,9 @@ class ClassNames:
             return self._longest
         # LabelImg leaves a list beside each folder's labels, each in its own order.
         folder = folder_and_name(label_file)[0]
-        beside = [names for file, names in self._lists.items() if folder_and_name(file)[0] == folder]
+        beside = [
+            names for file, names in self._lists.items() if folder_and_name(file)[0] == folder
+        ]
         if len(beside) != 1:
             raise UserError(
                 f"{some_of(self._lists)} list different class names. Choose with data.names=FILE."

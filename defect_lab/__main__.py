@@ -1,0 +1,3 @@
+from defect_lab.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+"""`defect-lab report`."""
+
+import shlex
+
+from defect_lab.cli.output import show, text_table
+from defect_lab.reporting.notes import cautions
+from defect_lab.reporting.study_report import write_report
+from defect_lab.reporting.tables import ablation_table
+from defect_lab.runs.mirror_control import update_mirror
+from defect_lab.studies.cells import expand
+from defect_lab.studies.composition import Composer
+from defect_lab.studies.display import say
+from defect_lab.studies.overrides import is_path, key_of
+from defect_lab.text import redact
+
+
+def run(composer: Composer) -> None:
+    study, arguments = expand(composer), _portable_arguments(composer)
+    commands = [f"defect-lab train -m {arguments}", f"defect-lab report {arguments}"]
+    page, tables = write_report(study, commands, composer.config.retime)
+    paragraphs = []
+    for table in tables:
+        frame = ablation_table(table)
+        measured = frame.loc[:, ~frame.columns.str.startswith("Published ")]
+        paragraphs += [
+            table.title,
+            text_table(list(measured.columns), measured.to_numpy().tolist()),
+        ]
+        paragraphs.append("\n".join(f"- {caution}" for caution in cautions(table)))
+    files = {
+        "report": page,
+        "table": page.with_name("table.csv"),
+        "cells": page.with_name("cells.csv"),
+    }
+    show(composer, files, *paragraphs, *study.missing_data, f"Report: {page}")
+    update_mirror(composer.workspace, say)
+
+
+def _portable_arguments(composer: Composer) -> str:
+    """Reports are passed on, so they name no folder of this machine."""
+    kept = [
+        f"{key}={'FILE' if key in ('data.split', 'data.names') else 'DIR'}"
+        if is_path(key)
+        else item
+        for item in composer.overrides
+        if (key := key_of(item)) not in ("workspace", "json", "retime")
+    ]
+    return redact(shlex.join([*kept, *["--config-dir", "DIR"] * len(composer.config_dirs)]))

@@ -1,0 +1,55 @@
+"""`defect-lab train`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from defect_lab.cli.output import ACCURACY_TITLES, percent, scores, show, show_scores, text_table
+from defect_lab.errors import UserError
+from defect_lab.evaluation.figures import ACCURACIES
+from defect_lab.studies.cells import Cell, expand
+from defect_lab.studies.cluster import Cluster
+from defect_lab.studies.composition import Composer
+from defect_lab.studies.display import say
+from defect_lab.studies.machine import is_first_rank
+from defect_lab.studies.sweep import run_study
+
+
+def run(composer: Composer) -> None:
+    cluster = Cluster(composer.loader, composer.with_hydra_node(composer.first_job))
+    study = expand(composer)
+    caveats = (caveat for cell in study.cells for caveat in cell.dataset.summary.caveats)
+    for notice in (*study.missing_data, *dict.fromkeys(caveats)):
+        say(notice)
+    failures = run_study(study, cluster)
+    failed = [cell for cell in study.cells if cell.run.id in failures and cell.state() != "done"]
+    causes = [
+        f"{cell.name}: {failures[cell.run.id]} Its log: {cell.run.log_file}" for cell in failed
+    ]
+    if len(study.cells) == 1:
+        if failed:
+            raise UserError(causes[0])
+        if is_first_rank():
+            show_scores(composer, study.cells[0].run, study.cells[0].record.evaluation)
+        return
+
+    results = [_result(cell, failures) for cell in study.cells]
+    lines = (
+        (cell.run.id, cell.name, result["state"], *(percent(test.get(name)) for name in ACCURACIES))
+        for cell, result in zip(study.cells, results, strict=True)
+        for test in [result.get("test", {})]
+    )
+    headers = "Run", "Cell", "State", *(f"Test {title}" for title in ACCURACY_TITLES)
+    show(composer, {"cells": results}, text_table(headers, lines))
+    if failed:
+        raise UserError(
+            f"{len(failed)} of {len(study.cells)} cells failed. The same command tries them again."
+            + "".join(f"\n  {cause}" for cause in causes)
+        )
+
+
+def _result(cell: Cell, failures: Mapping[str, str]) -> dict[str, Any]:
+    record = cell.record
+    place = {"row": record.row, "data": record.data, "seed": cell.spec.seed, "fold": record.fold}
+    if cell.state() == "done":
+        return {**scores(cell.run, record.evaluation), **place, "state": "done"}
+    return {"run": cell.run.id, **place, "state": "failed", "cause": failures.get(cell.run.id)}

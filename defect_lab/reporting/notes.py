@@ -1,0 +1,102 @@
+"""What a reader must know to trust a table, in plain sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from defect_lab.evaluation.figures import DEPLOYMENT_SCORE_FLOOR
+from defect_lab.nested import flatten
+from defect_lab.reporting.results import Table
+from defect_lab.runs.records import Result
+from defect_lab.text import count_of, some_of
+
+
+def setting(table: Table) -> Iterator[str]:
+    """Data, scale and hardware."""
+    cells, data = table.cells, table.cells[0].spec.data
+    counts = " / ".join(f"{count:,}" for count in data.images.values())
+    yield (
+        f"Data: {table.title}, {len(data.classes)} class{'es' * (len(data.classes) != 1)}, {counts} "
+        f"images for training / validation / test. The split is {data.split_origin}."
+    )
+    scales, recipes = _each(c.record.scale for c in cells), [cell.spec.recipe for cell in cells]
+    is_replication = cells[0].config.study.published and scales != "paper"
+    yield (
+        f"Scale: {scales}{', a scaled-down replication' if is_replication else ''}. "
+        f"Width {_each(cell.spec.network.model.get('width', 1) for cell in cells)}, "
+        f"{_each(r.image_size for r in recipes)} px, {_each(r.epochs for r in recipes)} epochs, "
+        f"batch {_each(r.batch_size for r in recipes)}, {_each(r.optimizer for r in recipes)}, "
+        f"from scratch. Seeds: {_each((cell.spec.seed for cell in cells), ', ')}."
+    )
+    attempts = [attempt for cell in table.finished for attempt in cell.run.provenance().attempts]
+    if attempts:
+        machines = _each((f"{a.hardware}, in {a.precision}" for a in attempts), "; ")
+        yield f"Trained on: {machines}."
+    if table.speeds:
+        yield f"Timed on: {_each(speed.hardware for speed in table.speeds.values())}."
+
+
+def cautions(table: Table) -> Iterator[str]:
+    yield from dict.fromkeys(
+        caveat for cell in table.cells for caveat in cell.dataset.summary.caveats
+    )
+    for cell, state in zip(table.cells, table.states, strict=True):
+        if state == "failed":
+            yield f"Failed: {cell.name}. {cell.run.cause_of_failure()}"
+    unfinished = [
+        f"{cell.name} ({state})"
+        for cell, state in zip(table.cells, table.states, strict=True)
+        if state not in ("done", "failed")
+    ]
+    if unfinished:
+        yield f"Not finished, and so in no mean: {some_of(unfinished, 8)}."
+    yield from _differences(table)
+    if table.finished and not table.speeds:
+        yield "FPS is not measured while anything trains. Build the report again afterwards."
+    if table.by_row["runs"].max() == 1 and len(table.by_row) > 1:
+        yield "Each row is a single run, so a difference between rows may be seed noise alone."
+
+
+def method(table: Table) -> Iterator[str]:
+    floors = _each(cell.record.evaluation.suppression.score_floor for cell in table.cells)
+    yield (
+        f"Accuracies are percentages on the test part, unless marked Val: the mean ± the standard "
+        f"deviation over runs. mAP is COCO's, at a score floor of {floors}. P and R are class means "
+        "at IoU 0.5, at the score with the best F1 on validation. Validation chose each checkpoint."
+    )
+    sizes = (Result.read(cell.run.result_file).cost.input_size for cell in table.finished)
+    if shown := _each(f"{width}×{height}" for width, height in sizes):
+        yield (
+            f"GFLOPs and parameters count the network as trained, at {shown} px. FPS is the deployed "
+            f"form at batch 1 in float32, with suppression at a score of {DEPLOYMENT_SCORE_FLOOR}: "
+            "the median frame after a warm-up, with the rows taking turns."
+        )
+    yield from dict.fromkeys(note for cell in table.cells for note in cell.config.notes.values())
+    source = table.cells[0].config.study.source
+    if source and any(column.startswith("published_") for column in table.by_row.columns):
+        yield f"Published columns are quoted, not measured. {source}"
+
+
+def _differences(table: Table) -> Iterator[str]:
+    """Whatever sets rows apart beside their components."""
+    rows_by_value: dict[str, dict[object, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for row, cell in table.first_of_each_row().items():
+        values = flatten({"recipe": cell.spec.recipe.model_dump()})
+        values["model.width"] = float(cell.spec.network.model.get("width", 1))
+        values["suppression.score_floor"] = cell.config.suppression.score_floor
+        for key, value in values.items():
+            rows_by_value[key][value].append(row)
+    for cell in table.finished:
+        for attempt in cell.run.provenance().attempts:
+            rows_by_value["training precision"][attempt.precision].append(cell.record.row)
+            devices = count_of(attempt.devices, "device")
+            rows_by_value["the count of devices"][devices].append(cell.record.row)
+    for key, rows in rows_by_value.items():
+        if len(rows) > 1:
+            sides = (
+                f"{value} for {some_of(dict.fromkeys(names))}" for value, names in rows.items()
+            )
+            yield f"The runs also differ in {key}: {'; '.join(sides)}."
+
+
+def _each(values: Iterable[object], separator: str = " or ") -> str:
+    return separator.join(dict.fromkeys(map(str, values)))

@@ -1,0 +1,65 @@
+"""The process that copies run folders into MLflow, until its standard input ends."""
+
+import os
+import select
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from defect_lab.errors import explain
+from defect_lab.runs.mirror_control import Ledger, chosen_server
+from defect_lab.runs.workspace import Workspace
+from defect_lab.text import redact
+
+if TYPE_CHECKING:
+    from defect_lab.runs.tracking import Tracking
+
+_SECONDS_BETWEEN_PASSES = 3
+# Lets the workers of a killed sweep end and free their locks.
+_SECONDS_BEFORE_LAST_PASS = 0.3
+
+
+def main(workspace: Workspace) -> None:
+    while not select.select([sys.stdin], [], [], _SECONDS_BETWEEN_PASSES)[0]:
+        _try_pass(workspace)
+    time.sleep(_SECONDS_BEFORE_LAST_PASS)
+    print(_try_pass(workspace), flush=True)
+    os._exit(0)
+
+
+def _try_pass(workspace: Workspace) -> str:
+    """The problem, if any. What a pass leaves undone, the next one does."""
+    try:
+        workspace.cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(workspace.cache / "mirror.lock"):
+            ledger = Ledger(workspace)
+            if changes := ledger.changes():
+                tracking = _tracking(workspace)
+                try:
+                    for change in changes:
+                        tracking.show(change)
+                        ledger.enter(change)
+                finally:
+                    ledger.save()
+    except Exception as error:
+        server = chosen_server()
+        # A password can stand in an error's text in many spellings, so none of that text is shown.
+        if server and ("@" in server or server.startswith("http")):
+            return f"{redact(server)} gave no answer or refused: {type(error).__name__}"
+        return explain(error)
+    return ""
+
+
+@cache
+def _tracking(workspace: Workspace) -> "Tracking":
+    from defect_lab.runs.tracking import Tracking
+
+    return Tracking(workspace)
+
+
+if __name__ == "__main__":
+    main(Workspace(Path(sys.argv[1])))

@@ -1,0 +1,78 @@
+"""A composed config, checked and typed. `conf/config.yaml` explains each key."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from pydantic import ConfigDict, Field, PositiveInt
+
+from defect_lab.data.settings import DataSettings
+from defect_lab.errors import UserError
+from defect_lab.ops.suppression import Suppression
+from defect_lab.runs.job import TrainerSettings
+from defect_lab.runs.recipe import Recipe
+from defect_lab.runs.spec import Network
+from defect_lab.settings import Settings
+
+
+class StudySettings(Settings):
+    title: str | None
+    reference: str | None
+    also_on: tuple[str, ...]
+    source: str | None
+    published: dict[str, dict[str, dict[str, float]]]
+
+
+class Config(Settings):
+    # Users may add keys of their own to interpolate from.
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    choices: dict[str, str | None]
+    """The option that each config group took."""
+    components: dict[str, bool]
+    model: dict[str, Any]
+    loss: str
+    losses: dict[str, dict[str, Any]]
+    recipe: Recipe
+    seed: int
+    data: DataSettings
+    suppression: Suppression
+    trainer: TrainerSettings
+    search: dict[str, Any]
+    study: StudySettings
+    roots: dict[str, str | None]
+    labels: dict[str, str]
+    notes: dict[str, str]
+    row: str | None
+    as_json: bool = Field(alias="json")
+    run: str | None
+    retime: bool
+    port: int = Field(gt=0, lt=2**16)
+    num_classes: PositiveInt | None
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], choices: Mapping[str, Any]) -> "Config":
+        if not isinstance(values.get("recipe"), dict):
+            raise UserError("`recipe` must be an option's name, or keys with values.")
+        recipe = dict(values["recipe"])
+        losses = recipe.pop("losses", {})
+        groups = {group: choice for group, choice in choices.items() if group != "component"}
+        return cls.checked({**values, "recipe": recipe, "losses": losses, "choices": groups})
+
+    @cached_property
+    def network(self) -> Network:
+        if self.loss not in self.losses:
+            raise UserError(f"loss={self.loss} is not in recipe.losses: {', '.join(self.losses)}.")
+        return Network.of(self.model, self.losses[self.loss])
+
+    def label(self, name: str) -> str:
+        """How reports call a model or a component."""
+        return self.labels.get(name, name)
+
+    @property
+    def model_name(self) -> str:
+        return self.choices["model"] or "model"
+
+    @property
+    def scale(self) -> str:
+        return self.choices["scale"] or "none"
