@@ -14,6 +14,7 @@ defaults:
 seed: 0
 workspace: .    # holds runs/, reports/, experiments/ and the MLflow database
 json: false     # print one JSON object on standard output
+dry_run: false  # train: check every cell and tell the time to expect, but train nothing
 run: null       # evaluate: a run's id, or the start of one
 retime: false   # report: measure FPS again
 port: 5000      # ui

@@ -43,6 +43,6 @@ def _portable_arguments(composer: Composer) -> str:
         if is_path(key)
         else item
         for item in composer.overrides
-        if (key := key_of(item)) not in ("workspace", "json", "retime")
+        if (key := key_of(item)) not in ("workspace", "json", "retime", "dry_run")
     ]
     return redact(shlex.join([*kept, *["--config-dir", "DIR"] * len(composer.config_dirs)]))

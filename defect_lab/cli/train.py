@@ -6,21 +6,28 @@ from typing import Any
 from defect_lab.cli.output import ACCURACY_TITLES, percent, scores, show, show_scores, text_table
 from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import ACCURACIES
-from defect_lab.studies.cells import Cell, expand
+from defect_lab.studies.cells import Cell, Study, expand
 from defect_lab.studies.cluster import Cluster
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.display import say
 from defect_lab.studies.machine import is_first_rank
-from defect_lab.studies.sweep import run_study
+from defect_lab.studies.sweep import Sweep
 
 
 def run(composer: Composer) -> None:
     cluster = Cluster(composer.loader, composer.with_hydra_node(composer.first_job))
     study = expand(composer)
+    sweep = Sweep(study, cluster)
+    if composer.config.dry_run:
+        show(composer, {"cells_to_do": len(sweep.todo), "seconds": sweep.seconds}, sweep.plan)
+        return
     caveats = (caveat for cell in study.cells for caveat in cell.dataset.summary.caveats)
-    for notice in (*study.missing_data, *dict.fromkeys(caveats)):
-        say(notice)
-    failures = run_study(study, cluster)
+    if is_first_rank():
+        say("\n".join([*study.missing_data, *dict.fromkeys(caveats), sweep.plan]))
+    _show_results(composer, study, sweep.run())
+
+
+def _show_results(composer: Composer, study: Study, failures: Mapping[str, str]) -> None:
     failed = [cell for cell in study.cells if cell.run.id in failures and cell.state() != "done"]
     causes = [
         f"{cell.name}: {failures[cell.run.id]} Its log: {cell.run.log_file}" for cell in failed

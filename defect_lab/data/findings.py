@@ -43,7 +43,7 @@ class Kind(Enum):
     LEAK = (
         "caveat",
         "Leak: copies of one picture, or images of one group, lie in different parts of the split",
-        "The given split is kept, so scores are optimistic. data.resplit=true splits anew.",
+        "The given split is kept, so scores may be optimistic. data.resplit=true splits anew.",
     )
     DIFFERS_FROM_PUBLISHED = (
         "caveat",

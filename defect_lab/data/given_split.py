@@ -48,7 +48,7 @@ def shipped_parts(
             part_of_folder(folder),
             listed.get(image),
             next((part for name, part in folders.items() if name in f"/{folder}/"), None),
-            label and (label.part or part_of_folder(folder_and_name(label.file)[0])),
+            (label.part or part_of_folder(folder_and_name(label.file)[0])) if label else None,
         )
         if part := next(filter(None, clues), None):
             parts[image] = part

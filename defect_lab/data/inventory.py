@@ -20,13 +20,15 @@ _PART_WORDS: dict[str, Part] = {
     "test": "test",
     "testing": "test",
 }
-_ROLE_WORDS = frozenset(
-    ["image", "images", "img", "imgs", "jpegimages", "label", "labels", "lable", "annotation", "annotations", "ann", "anns", "xml", "xmls", "json", "txt", "instances", "coco", "obj", "data", "set", "split"]
-)
+_ROLE_WORDS = {
+    *("image", "images", "img", "imgs", "jpegimages"),
+    *("label", "labels", "lable", "annotation", "annotations", "ann", "anns"),
+    *("xml", "xmls", "json", "txt", "instances", "coco", "obj", "data", "set", "split"),
+}
 
 
 def list_files(root: Path) -> list[str]:
-    """Sorted relative paths. Links are followed; hidden files and macOS leftovers are not listed."""
+    """Sorted relative paths. Follows links; leaves out hidden files and macOS leftovers."""
 
     def refuse(error: OSError) -> None:
         raise UserError(f"Cannot list {error.filename}: {error.strerror}.")

@@ -136,7 +136,7 @@ def _usable_labels(
     for file, problem in problems.items():
         audit.add(Kind.UNREADABLE_LABEL, file, problem)
     with_broken_label = {fold(stem(own_name(file))) for file in problems}
-    # An unreadable file for many images may hold the boxes of any image that now seems to lack them.
+    # An unreadable file for many images may hold the boxes of any image that seems to lack them.
     trust_absence = not (problems and label_format in ("coco", "cvat"))
     labels: dict[str, Label | None] = {}
     for image, facts in images.items():

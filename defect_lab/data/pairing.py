@@ -1,4 +1,4 @@
-"""Finds each label's image. Paths in label files are hints: they often come from another computer."""
+"""Finds each label's image. Paths in label files are hints: many come from another computer."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

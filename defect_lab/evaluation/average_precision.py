@@ -30,7 +30,7 @@ def average_precision(
     return AveragePrecision(by_threshold[0], by_threshold.mean(axis=0))
 
 
-def _coco(images: Sequence[Objects] | Sequence[Detections], num_classes: int) -> COCO:
+def _coco(images: Sequence[Objects | Detections], num_classes: int) -> COCO:
     annotations: list[dict[str, Any]] = []
     for image_id, image in enumerate(images, start=1):
         boxes = np.concatenate([image.boxes[:, :2], sizes(image.boxes)], axis=1).tolist()

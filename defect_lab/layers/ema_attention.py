@@ -22,7 +22,7 @@ class EmaAttention(nn.Module):
         self.local = nn.Conv2d(group_width, group_width, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        batch, channels, height, width = x.shape
+        batch, _, height, width = x.shape
         grouped = x.contiguous().view(batch * self.groups, -1, height, width)
         rows, columns = split_axes(self.axis_gate(axis_means(grouped)).sigmoid(), height)
         gated = self.norm(grouped * rows * columns)

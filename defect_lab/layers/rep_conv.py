@@ -22,7 +22,8 @@ class RepConv(nn.Module):
 
     def fold(self) -> nn.Module:
         conv, pointwise = self.dense.folded_conv(), self.pointwise.folded_conv()
-        assert conv.bias is not None and pointwise.bias is not None
+        assert conv.bias is not None
+        assert pointwise.bias is not None
         conv.weight = nn.Parameter(conv.weight + F.pad(pointwise.weight, (1, 1, 1, 1)))
         conv.bias = nn.Parameter(conv.bias + pointwise.bias)
         return nn.Sequential(OrderedDict(conv=conv, act=self.act))

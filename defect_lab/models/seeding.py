@@ -16,7 +16,7 @@ from defect_lab.seeds import derive_seed
 
 
 def build_seeded(family: Callable[..., Detector], seed: int, **arguments: Any) -> Detector:
-    """Calls `family(**arguments)`. Blocks from outside this package keep their own initialisation."""
+    """Calls `family(**arguments)`. Users' blocks keep their own initialisation."""
     foreign: list[nn.Module] = []
 
     def with_own_stream(slot: str, factory: Callable[..., nn.Module]) -> Callable[..., nn.Module]:

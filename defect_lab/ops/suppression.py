@@ -61,7 +61,7 @@ class Suppression:
         ]
 
     def _candidates(self, boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        """Each class's best boxes (4, N, classes, K) and scores (N, classes, K), zero if too low."""
+        """Each class's best boxes (4, N, classes, K) and scores (N, classes, K), 0 if too low."""
         by_class = scores.transpose(0, 2, 1)
         by_class = np.where(by_class > self.score_floor, by_class, 0)
         count = np.clip(np.count_nonzero(by_class, axis=2).max(), 1, CANDIDATES_PER_CLASS)

@@ -68,16 +68,16 @@ def _geometry(dataset: Dataset) -> dict[str, Any]:
 
 def _density(points: np.ndarray) -> list[tuple[int, int, float]]:
     """Column, row and shade of each bin that holds a point."""
-    counts = np.histogram2d(*points.T, bins=_BINS, range=[(0, 1), (0, 1)])[0]
+    counts = np.histogramdd(points, bins=_BINS, range=[(0, 1), (0, 1)])[0]
     shades = np.log1p(counts) / np.log1p(max(counts.max(), 1))
     return [(x, y, round(shades[x, y], 2)) for x, y in np.argwhere(counts).tolist()]
 
 
 def _examples(dataset: Dataset) -> list[Sample]:
     """The same ones every time, and every class before any class again."""
-    by_class: dict[str | None, list[Sample]] = {}
+    by_class: dict[str, list[Sample]] = {}
     for sample in sorted(dataset.samples, key=lambda sample: sample.digest):
-        for name in sorted({box.label for box in sample.boxes}) or [None]:
+        for name in sorted({box.label for box in sample.boxes}) or [""]:
             by_class.setdefault(name, []).append(sample)
     depth = max(_SAMPLES_PER_CLASS, _MOST_SAMPLES // 2 // max(len(by_class), 1))
     ranked = (own[rank] for rank in range(depth) for own in by_class.values() if rank < len(own))

@@ -15,15 +15,15 @@ def setting(table: Table) -> Iterator[str]:
     cells, data = table.cells, table.cells[0].spec.data
     counts = " / ".join(f"{count:,}" for count in data.images.values())
     yield (
-        f"Data: {table.title}, {len(data.classes)} class{'es' * (len(data.classes) != 1)}, {counts} "
-        f"images for training / validation / test. The split is {data.split_origin}."
+        f"Data: {table.title}, {len(data.classes)} class{'es' * (len(data.classes) != 1)}, "
+        f"{counts} images for training / validation / test. The split is {data.split_origin}."
     )
     scales, recipes = _each(c.record.scale for c in cells), [cell.spec.recipe for cell in cells]
     is_replication = cells[0].config.study.published and scales != "paper"
     yield (
         f"Scale: {scales}{', a scaled-down replication' if is_replication else ''}. "
         f"Width {_each(cell.spec.network.model.get('width', 1) for cell in cells)}, "
-        f"{_each(r.image_size for r in recipes)} px, {_each(r.epochs for r in recipes)} epochs, "
+        f"{_each(r.image_size for r in recipes)} px, {_each(count_of(r.epochs, 'epoch') for r in recipes)}, "
         f"batch {_each(r.batch_size for r in recipes)}, {_each(r.optimizer for r in recipes)}, "
         f"from scratch. Seeds: {_each((cell.spec.seed for cell in cells), ', ')}."
     )
@@ -60,15 +60,16 @@ def method(table: Table) -> Iterator[str]:
     floors = _each(cell.record.evaluation.suppression.score_floor for cell in table.cells)
     yield (
         f"Accuracies are percentages on the test part, unless marked Val: the mean ± the standard "
-        f"deviation over runs. mAP is COCO's, at a score floor of {floors}. P and R are class means "
-        "at IoU 0.5, at the score with the best F1 on validation. Validation chose each checkpoint."
+        f"deviation over runs. mAP is COCO's, at a score floor of {floors}. P and R are class "
+        "means at IoU 0.5, at the score with the best F1 on validation. Validation also chose "
+        "each checkpoint."
     )
     sizes = (Result.read(cell.run.result_file).cost.input_size for cell in table.finished)
     if shown := _each(f"{width}×{height}" for width, height in sizes):
         yield (
-            f"GFLOPs and parameters count the network as trained, at {shown} px. FPS is the deployed "
-            f"form at batch 1 in float32, with suppression at a score of {DEPLOYMENT_SCORE_FLOOR}: "
-            "the median frame after a warm-up, with the rows taking turns."
+            f"GFLOPs and parameters count the network as trained, at {shown} px. FPS is the "
+            "deployed form at batch 1 in float32, with suppression at a score of "
+            f"{DEPLOYMENT_SCORE_FLOOR}: the median frame after a warm-up, with the rows taking turns."
         )
     yield from dict.fromkeys(note for cell in table.cells for note in cell.config.notes.values())
     source = table.cells[0].config.study.source

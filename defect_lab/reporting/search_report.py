@@ -36,9 +36,10 @@ def write_search_report(search: Search, winner: int, option: str) -> Path:
     page = [
         f"# Search {escape(search.name)}",
         escape(
-            f"{len(frame)} trials of {config.label(config.model_name)} on {config.data.display_name} "
-            f"at scale={config.scale}. Scores are validation {settings.metric} in percent; the test "
-            f"part is never read. Cost is {_COST_TITLES[settings.cost]}. Pruning saved "
+            f"{len(frame)} trials of {config.label(config.model_name)} on "
+            f"{config.data.display_name} at scale={config.scale}. Scores are validation "
+            f"{settings.metric} in percent; the test part is never scored. "
+            f"Cost is {_COST_TITLES[settings.cost]}. Pruning saved "
             f"{search.record.share_of_epochs_saved():.0%} of the planned epochs."
         ),
         escape(

@@ -47,7 +47,9 @@ class CellRecord(Stored):
 
     @property
     def key(self) -> str:
-        return digest_of([self.experiment, self.row, self.search, self.evaluation.key])[:12]
+        return digest_of([self.experiment, self.data, self.row, self.search, self.evaluation.key])[
+            :12
+        ]
 
     def name(self, seed: int) -> str:
         fold = "" if self.fold is None else f", fold {self.fold}"

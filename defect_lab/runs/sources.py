@@ -37,7 +37,7 @@ def find_sources(targets: frozenset[str]) -> tuple[dict[str, str], dict[str, str
     """
     texts: dict[str, str] = {}
     packages: dict[str, str] = {}
-    waiting = []
+    waiting: list[str] = []
     for target in targets:
         top = target.partition(".")[0]
         if top in _FOUNDATIONS:

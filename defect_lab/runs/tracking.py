@@ -101,16 +101,14 @@ class Tracking:
 
     def _experiment(self, name: str) -> str:
         """A deleted experiment keeps its name reserved, so its successor gets a number."""
-        for number in itertools.count(1):
-            candidate = name if number == 1 else f"{name} ({number})"
-            experiment = self._client.get_experiment_by_name(candidate)
-            if experiment is None:
-                # Without the tag, the UI opens the experiment as one for language models.
-                tags = {"mlflow.experimentKind": "custom_model_development"}
-                return self._client.create_experiment(candidate, self._artifacts, tags)
+        candidate, numbers = name, itertools.count(2)
+        while experiment := self._client.get_experiment_by_name(candidate):
             if experiment.lifecycle_stage == "active":
-                break
-        return str(experiment.experiment_id)
+                return str(experiment.experiment_id)
+            candidate = f"{name} ({next(numbers)})"
+        # Without the tag, the UI opens the experiment as one for language models.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        return self._client.create_experiment(candidate, self._artifacts, tags)
 
 
 def _milliseconds(seconds: float) -> int:

@@ -72,7 +72,8 @@ def _key(cell: Cell) -> str:
 def _ask(checks: Checks) -> dict[str, Any]:
     arguments = ["defect_lab.training.preflight"]
     process = start_child(arguments, child_environment(threads=1), stderr=subprocess.DEVNULL)
-    assert process.stdin is not None and process.stdout is not None
+    assert process.stdin is not None
+    assert process.stdout is not None
     with process:
         try:
             process.stdin.write(checks.model_dump_json().encode() + b"\n")

@@ -46,6 +46,7 @@ class Config(Settings):
     row: str | None
     as_json: bool = Field(alias="json")
     run: str | None
+    dry_run: bool
     retime: bool
     port: int = Field(gt=0, lt=2**16)
     num_classes: PositiveInt | None

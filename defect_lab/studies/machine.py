@@ -36,7 +36,7 @@ def rank_count(trainer: TrainerSettings, gpus: int) -> int:
 
 
 def divide(trainer: TrainerSettings, gpus: int, trainings: int, bytes_per_job: int) -> list[Slot]:
-    """Depends on totals, not on what is free or finished, so a rerun gets the same thread counts."""
+    """Goes by totals, not by what is free or finished, so a rerun gets the same threads."""
     if external_ranks():
         threads = max(cpu_count() // int(os.environ["LOCAL_WORLD_SIZE"]), 1)
         return [Slot(1, threads if trainer.threads == "auto" else trainer.threads)]

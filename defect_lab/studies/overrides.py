@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from defect_lab.errors import UserError
@@ -70,8 +70,10 @@ def combinations(overrides: Sequence[str]) -> list[list[str]]:
     """Every job of Hydra's multirun. A later override replaces an earlier one of the same key."""
     parsed = [parse(override) for override in overrides]
     for override in parsed:
-        if override.is_interval_sweep():
+        if override.is_interval_sweep() or isinstance(override.value(), Glob):
             raise UserError(f"`{override.input_line}` is no list of values. Write them out: a,b,c.")
+        if override.is_sweep_override() and not list(override.sweep_string_iterator()):
+            raise UserError(f"`{override.input_line}` holds no value.")
     deletions = [override for override in overrides if override.startswith("~")]
     rest = [override for override in parsed if not override.is_delete()]
     return [job + deletions for job in BasicSweeper.split_arguments(rest, None)[0]]

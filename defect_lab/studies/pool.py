@@ -93,7 +93,7 @@ def run_jobs(
     slots: Sequence[Slot], jobs: Sequence[Job], meanwhile: Callable[[], None] = lambda: None
 ) -> dict[str, str]:
     """The cause of each failure, by run."""
-    failures = {}
+    failures: dict[str, str] = {}
     with Pool(slots) as pool:
         for job in jobs:
             pool.submit(job)

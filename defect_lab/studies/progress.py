@@ -56,7 +56,7 @@ def progress_of(run: RunFolder, spec: RunSpec, record: CellRecord) -> Progress:
 
 
 def seconds_left(cells: Sequence[Progress]) -> list[float | None]:
-    """For each cell. One that has not started goes by its row's other seeds, or else by all rows."""
+    """By cell. One that has not started goes by its row's other seeds, or else by all rows."""
     paces: dict[object, list[float]] = defaultdict(list)
     for cell in cells:
         if cell.seconds_per_epoch is not None:

@@ -21,38 +21,43 @@ Launch = Callable[[Sequence[Job], Callable[[], None]], dict[str, str]]
 """Runs jobs, calling back while it waits, and gives the cause of each failure by run."""
 
 
-def run_study(study: Study, cluster: Cluster) -> dict[str, str]:
-    """The cause of each failure, by run."""
-    trainer = _one_trainer(study.cells)
-    trainings = len({cell.run.id for cell in study.cells})
-    if external_ranks() and trainings > 1:
-        raise UserError(
-            "Under torchrun, train one run per command. trainer=ddp runs whole studies."
-        )
-    todo = [cell for cell in study.cells if cell.state() != "done"]
-    launch: Launch | None = None
-    if todo and cluster.is_chosen:
-        # The machine that submits is not the one that trains.
-        elsewhere = {"accelerator": "cpu", "devices": 1, "precision": "auto"}
-        check(todo, trainer.model_copy(update=elsewhere), rehearse=False)
-        launch = cluster.run_jobs
-    elif todo:
-        findings = check(todo, trainer, rehearse=not external_ranks())
-        slots = divide(trainer, findings.gpus, trainings, findings.bytes_per_job)
-        launch = partial(run_jobs, slots)
-        if is_first_rank():
-            say(_plan(study, todo, slots, findings))
-    for cell in study.cells:
-        register(cell)
+class Sweep:
+    """Making one checks every model and writes no run. `plan` says what `run` will do."""
 
-    jobs = jobs_for(todo, study.workspace, trainer)
-    if not is_first_rank():
-        return launch(jobs, lambda: None) if launch else {}
-    with mirroring(study.workspace, say, busy=bool(todo)):
-        if launch is None:
-            return {}
-        with Display(todo) as display:
-            return launch(jobs, display.refresh)
+    def __init__(self, study: Study, cluster: Cluster) -> None:
+        self._study, self._trainer = study, _one_trainer(study.cells)
+        trainings = len({cell.run.id for cell in study.cells})
+        if external_ranks() and trainings > 1:
+            raise UserError("Under torchrun, train one run per command. For a study: trainer=ddp.")
+        self.todo = [cell for cell in study.cells if cell.state() != "done"]
+        self.seconds: float | None = None
+        scales = ", ".join(dict.fromkeys(cell.record.scale for cell in study.cells))
+        cells = count_of(len(study.cells), "cell")
+        self.plan = f"{study.name}: {len(self.todo)} of {cells} to do at scale={scales}."
+        self._launch: Launch = cluster.run_jobs
+        if self.todo and cluster.is_chosen:
+            # The machine that submits is not the one that trains.
+            elsewhere = {"accelerator": "cpu", "devices": 1, "precision": "auto"}
+            check(self.todo, self._trainer.model_copy(update=elsewhere), rehearse=False)
+        elif self.todo:
+            findings = check(self.todo, self._trainer, rehearse=not external_ranks())
+            slots = divide(self._trainer, findings.gpus, trainings, findings.bytes_per_job)
+            self._launch, self.seconds = partial(run_jobs, slots), _seconds(slots, findings)
+            self.plan += f" {count_of(len(slots), 'job')} at a time, with {_describe(slots[0])}."
+            self.plan += f" Expect about {duration(self.seconds)}." if self.seconds else ""
+
+    def run(self) -> dict[str, str]:
+        """The cause of each failure, by run."""
+        for cell in self._study.cells:
+            register(cell)
+        jobs = jobs_for(self.todo, self._study.workspace, self._trainer)
+        if not is_first_rank():
+            return self._launch(jobs, lambda: None) if jobs else {}
+        with mirroring(self._study.workspace, say, busy=bool(jobs)):
+            if not jobs:
+                return {}
+            with Display(self.todo) as display:
+                return self._launch(jobs, display.refresh)
 
 
 def _one_trainer(cells: Sequence[Cell]) -> TrainerSettings:
@@ -62,17 +67,16 @@ def _one_trainer(cells: Sequence[Cell]) -> TrainerSettings:
     return trainer
 
 
-def _plan(study: Study, todo: Sequence[Cell], slots: Sequence[Slot], findings: Findings) -> str:
-    slot, scales = slots[0], ", ".join(dict.fromkeys(cell.record.scale for cell in todo))
-    units = count_of(len(slot.gpus), "GPU") if slot.gpus else count_of(slot.threads, "thread")
-    ranks = f" in each of {slot.ranks} processes" if slot.ranks > 1 and not slot.gpus else ""
-    plan = (
-        f"{len(todo)} of {count_of(len(study.cells), 'cell')} to do at scale={scales}: "
-        f"{count_of(len(slots), 'job')} at a time, with {units}{ranks}."
-    )
+def _describe(slot: Slot) -> str:
+    if slot.gpus:
+        return count_of(len(slot.gpus), "GPU")
+    return count_of(slot.threads, "thread") + f" in each of {slot.ranks} ranks" * (slot.ranks > 1)
+
+
+def _seconds(slots: Sequence[Slot], findings: Findings) -> float | None:
     if not findings.seconds:
-        return plan
+        return None
     # Threads of one job gain less than separate jobs do.
-    speed = slot.ranks * (1 if slot.gpus else slot.threads**0.7)
-    seconds = max(sum(findings.seconds.values()) / len(slots), *findings.seconds.values()) / speed
-    return f"{plan} Expect about {duration(seconds + _START_UP_SECONDS)}."
+    speed = slots[0].ranks * (1 if slots[0].gpus else slots[0].threads ** 0.7)
+    each = [seconds / speed + _START_UP_SECONDS for seconds in findings.seconds.values()]
+    return float(max(sum(each) / len(slots), *each))

@@ -31,11 +31,12 @@ def check_inference(detector: Detector, canvas: Size) -> None:
 def rehearse_training(
     spec: RunSpec, detector: Detector, canvas: Size, precision: str
 ) -> tuple[float, int]:
-    """Seconds per image, and bytes of host memory for a whole batch, scaled up from a few images."""
+    """Seconds per image, and bytes of host memory for a batch, scaled up from a few images."""
     device, recipe = next(detector.parameters()).device, spec.recipe
     count = min(max(_PIXELS[device.type] // (canvas[0] * canvas[1]), 2), max(recipe.batch_size, 2))
     pixels = torch.rand(count, canvas[1], canvas[0], 3, device=device).permute(0, 3, 1, 2)
-    box = np.array([[0.25, 0.25, 0.5, 0.5]], np.float32) * np.tile(np.float32(canvas), 2)
+    box = np.array([[*canvas, *canvas]], np.float32) * np.float32(0.25)
+    box[:, 2:] *= 2
     targets = pad_targets([Objects(box, np.zeros(1, np.int64))] * count, device)
     loss = build_loss(spec.network, detector, recipe.image_size)
     kept: dict[int, int] = {}

@@ -62,7 +62,7 @@ def read_labels(root: Path, files: Sequence[str], settings: DataSettings) -> Lab
         for file, problem in problems.items()
         if _suffix(file) == _SUFFIXES[chosen] and (chosen != "yolo" or is_named_after_image(file))
     }
-    labels = []
+    labels: list[Label] = []
     for file in sorted(members):
         with _problem_noted(file, problems):
             labels += reader(file, documents.pop(file))

@@ -76,7 +76,7 @@ def _distribution(key: str, text: object) -> BaseDistribution:
             kind: Any = IntDistribution if is_whole else FloatDistribution
             return kind(sweep.start, sweep.end, log="log" in sweep.tags)
         if isinstance(sweep, RangeSweep) and isinstance(sweep.step, int) and sweep.step > 0:
-            steps = range(int(sweep.start), int(sweep.stop), sweep.step)
+            steps = range(int(sweep.start or 0), int(sweep.stop or 0), sweep.step)
             return IntDistribution(steps[0], steps[-1], step=sweep.step)
         if override.is_sweep_override():
             return CategoricalDistribution(list(override.sweep_string_iterator()))

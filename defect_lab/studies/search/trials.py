@@ -50,7 +50,7 @@ class Trials(Stored):
     trials: list[Trial]
 
     def as_optuna(self, settings: SearchSettings, **options: Any) -> optuna.Study:
-        directions = ["maximize", "minimize"] if settings.cost else ["maximize"]
+        directions: list[Any] = ["maximize", "minimize"] if settings.cost else ["maximize"]
         study = optuna.create_study(directions=directions, **options)
         for trial in self.trials:
             objectives = (trial.score, trial.cost)[: len(directions)]

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+WORKSPACE ?= .
+STUDIES ?= efc_ablation epsc_ablation
+SEEDS ?= 3
+PORT ?= 5000
+
+BIN := .venv/bin
+INSTALLED := .venv/installed
+# Recipes read these from the environment, so that a path may hold any character.
+export DATA GC10 SCALE SEEDS STUDIES WORKSPACE
+LAB = $(BIN)/defect-lab $(1) "workspace=$$WORKSPACE"
+
+.PHONY: help install demo reproduce-paper ui lint test test-slurm test-soak
+
+help:
+	@echo "make demo             a small ablation on generated images, with its report"
+	@echo "make reproduce-paper  [DATA=dir] [GC10=dir] [SCALE=paper|cpu|smoke] [SEEDS=3] [STUDIES=]"
+	@echo "make ui               [PORT=5000] opens the runs in MLflow"
+	@echo "make test, lint, test-slurm, test-soak"
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: $(INSTALLED)
+	$(call LAB,train -m study=demo)
+	$(call LAB,report study=demo)
+	@echo "make ui shows these runs in MLflow."
+
+reproduce-paper: $(INSTALLED)
+	@PATH="$(CURDIR)/$(BIN):$$PATH" scripts/reproduce-paper.sh $(ARGS)
+
+ui: $(INSTALLED)
+	$(call LAB,ui port=$(PORT))
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slurm: $(INSTALLED)
+	scripts/with-slurm.sh $(BIN)/pytest -m slurm
+
+test-soak: $(INSTALLED)
+	$(BIN)/pytest -m soak

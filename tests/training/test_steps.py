@@ -1,0 +1,83 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from defect_lab.runs.spec import TRAINING_REVISION
+from defect_lab.training.fit import build_trainer
+from tests.support.commands import TINY
+from tests.support.gradient_probe import first_update, module_of, summed_by_hand
+from tests.support.rows import EFC_ROWS, EPSC_ROWS
+
+_ACCUMULATING = [*TINY, "recipe.nominal_batch_size=16", "recipe.warmup.epochs=0"]
+
+
+def _assert_same(actual, expected):
+    actual, expected = (
+        torch.cat([g.flatten() for g in side.values()]) for side in (actual, expected)
+    )
+    assert (actual - expected).norm() < 1e-4 * expected.norm()
+
+
+@pytest.mark.parametrize("row", ["ablation=v7", "ablation=v9c"])
+def test_accumulated_gradients_are_the_sum_over_images(tmp_path, row):
+    actual, _ = first_update(module_of(tmp_path, row, *_ACCUMULATING))
+    _assert_same(actual, summed_by_hand(module_of(tmp_path, row, *_ACCUMULATING), 2, 1))
+
+
+def test_two_ranks_give_the_sum_over_ranks(tmp_path):
+    torchrun = [
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+    ]
+    probe = ["-m", "tests.support.gradient_probe", tmp_path, *_ACCUMULATING]
+    subprocess.run(
+        [sys.executable, "-m", *torchrun, *probe], cwd=Path(__file__).parents[2], check=True
+    )
+    _assert_same(*torch.load(tmp_path / "gradients.pt"))
+
+
+def _assert_learning(gradients):
+    assert all(gradient.isfinite().all() for gradient in gradients.values())
+    assert next(iter(gradients.values())).any()
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        pytest.param(row, marks=() if row.endswith("_yolo") else pytest.mark.soak)
+        for row in EFC_ROWS + EPSC_ROWS
+    ],
+)
+def test_a_step_at_the_papers_scale(tmp_path, row):
+    module = module_of(tmp_path, f"ablation={row}", *TINY, "scale=paper", "recipe.batch_size=1")
+    assert module.batches.canvas == (640, 640)
+    _assert_learning(first_update(module)[0])
+    assert module.average.updates == 1
+
+
+_NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@pytest.mark.parametrize("row", ["efc_yolo", "epsc_yolo"])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=_NEEDS_GPU)])
+def test_a_step_in_mixed_precision(tmp_path, row, device):
+    module = module_of(tmp_path, f"ablation={row}", *TINY, "recipe.batch_size=2")
+    _assert_learning(first_update(module, torch.device(device), "bfloat16")[0])
+
+
+_PINNED = {1: {"efc_yolo": 0, "epsc_yolo": 0}}
+
+
+@pytest.mark.parametrize("row", ["efc_yolo", "epsc_yolo"])
+def test_pinned_losses(tmp_path, row):
+    """If a change moves these on purpose, raise TRAINING_REVISION, so that old runs are not reused."""
+    recipe = ["recipe=yolov7", "recipe.image_size=128", "recipe.warmup.bias_learning_rate=0.001"]
+    module = module_of(tmp_path, f"ablation={row}", *TINY, *recipe)
+    build_trainer(torch.device("cpu"), "float32", 1, []).fit(module)
+    pinned = _PINNED[TRAINING_REVISION][row]
+    assert sum(module.mean_losses().values()) == pytest.approx(pinned, rel=0.002)
