@@ -5,6 +5,7 @@ defaults:
   - trainer: single
   - search: recipe
   - recipe: short
+  - optional recipe/for_model: ${recipe}_${model}
   - model: yolov7
   - scale: cpu
   - component: []

@@ -3,7 +3,7 @@ defaults: [common]
 
 image_size: 192
 standardise: true
-epochs: 24
+epochs: 20
 batch_size: 16
 optimizer: muon
 learning_rate: 0.01
@@ -28,7 +28,8 @@ augmentation:
 
 losses:
   ota:
-    # The standard gains shrink with the image and the class count, and would starve both terms.
+    # The standard gains are made for 640 px and 80 classes. These balance the terms at this size.
+    box_gain: 0.2
     objectness_gain: 3.3
     class_gain: 1.3
     level_weights: [1, 1, 1]

@@ -24,10 +24,12 @@ _SECONDS_BEFORE_LAST_PASS = 0.3
 
 
 def main(workspace: Workspace) -> None:
+    # MLflow prints links to its runs, password and all.
+    parent, sys.stdout = sys.stdout, sys.stderr
     while not select.select([sys.stdin], [], [], _SECONDS_BETWEEN_PASSES)[0]:
         _try_pass(workspace)
     time.sleep(_SECONDS_BEFORE_LAST_PASS)
-    print(_try_pass(workspace), flush=True)
+    print(_try_pass(workspace), file=parent, flush=True)
     os._exit(0)
 
 

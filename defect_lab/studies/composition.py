@@ -137,7 +137,7 @@ def _set(config: DictConfig, override: str) -> None:
         raise UserError(f"Write {key} as [a, b] or {{old: new}}, not as {value}.") from None
     except (ConfigAttributeError, ConfigKeyError):
         known: Any = OmegaConf.to_container(config)
-        endings = [name for name in flatten(known) if name.endswith(f".{key}")]
+        endings = sorted((name for name in flatten(known) if name.endswith(f".{key}")), key=len)
         close = endings or difflib.get_close_matches(
             key, [*flatten(known), "ablation", "component"]
         )

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,7 @@ def build_trainer(
     """Takes its ranks from torchrun alone. Left to itself, Lightning would also read Slurm's."""
     # Its notices are advertisements and advice for other set-ups.
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", message="The `srun` command|`isinstance.treespec")
     under_torchrun = TorchElasticEnvironment.detect()
     ranks, local_ranks = (
         int(os.environ[name]) if under_torchrun else 1

@@ -16,7 +16,7 @@ from defect_lab.losses.targets import Loss
 from defect_lab.models.detector import Detector
 from defect_lab.runs.recipe import Recipe
 from defect_lab.seeds import derive_seed
-from defect_lab.training.optimisation import Schedule, build_optimizer
+from defect_lab.training.optimisation import NormWarmup, Schedule, build_optimizer
 from defect_lab.training.weight_average import WeightAverage
 
 # Reading a loss makes the host wait for a GPU, so it is not done at every step.
@@ -59,6 +59,7 @@ class DetectorModule(LightningModule):
     def on_fit_start(self) -> None:
         recipe = self.recipe
         self.average = WeightAverage(self.detector, recipe.average_decay, recipe.average_ramp_steps)
+        self._norms = NormWarmup(self.detector)
 
     def on_train_epoch_start(self) -> None:
         # Blocks that draw random numbers then draw the same ones after a resume.
@@ -67,6 +68,7 @@ class DetectorModule(LightningModule):
 
     def training_step(self, step: int) -> None:
         seen, is_last = self.epoch * len(self.batches) + step, step + 1 == len(self.batches)
+        self._norms.apply(seen)
         self._waiting_batches += 1
         # No gradient waits across an epoch's end, so a checkpoint need hold none.
         updates = is_last or self._waiting_batches >= self.schedule.accumulation(seen)

@@ -49,6 +49,24 @@ class Schedule:
         return start + (end - start) * seen / self.warmup_batches
 
 
+class NormWarmup:
+    """Makes batch norm's statistics a plain mean over the first batches.
+
+    At the usual momentum they would keep a share of their arbitrary start for hundreds of steps,
+    and a short run on a small data set would detect nothing.
+    """
+
+    def __init__(self, model: nn.Module) -> None:
+        norms = (m for m in model.modules() if isinstance(m, nn.BatchNorm2d | nn.SyncBatchNorm))
+        self._warming = [(norm, norm.momentum) for norm in norms if norm.momentum]
+
+    def apply(self, seen: int) -> None:
+        share = 1 / (seen + 1)
+        for norm, momentum in self._warming:
+            norm.momentum = max(momentum, share)
+        self._warming = [(norm, momentum) for norm, momentum in self._warming if momentum < share]
+
+
 def build_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     """Decays the weights of convolutions and linear layers, and nothing else."""
     # A layer without a bias feeds a norm. Those with one give predictions or gates.

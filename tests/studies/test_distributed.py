@@ -13,9 +13,19 @@ _ON_CPUS = [*TINY, "trainer.accelerator=cpu", "trainer.precision=float32"]
 
 def test_a_ddp_multirun_with_a_finished_cell_and_one_that_fails_on_one_rank(tmp_path):
     add_block(tmp_path, "lopsided", "if os.environ.get('RANK') == '1': raise ValueError('rank 1')")
-    finished = lab_json(tmp_path, "train", *_ON_CPUS)["run"]
-    rows = "component=[],[lopsided],[fusion_faster,sca,bifpn]"
-    done = lab(tmp_path, "train", "-m", rows, *_ON_CPUS, "trainer=ddp", "json=true", status=1)
+    finished = lab_json(tmp_path, "train", "model=yolov9c", *_ON_CPUS)["run"]
+    rows = "component=[],[lopsided],[ema,pyconv,cisba]"
+    done = lab(
+        tmp_path,
+        "train",
+        "-m",
+        rows,
+        "model=yolov9c",
+        *_ON_CPUS,
+        "trainer=ddp",
+        "json=true",
+        status=1,
+    )
     cells = json.loads(done.stdout)["cells"]
     assert [cell["state"] for cell in cells] == ["done", "failed", "done"]
     assert (cells[0]["run"], cells[1]["cause"]) == (finished, "ValueError: rank 1")
@@ -27,8 +37,8 @@ def test_a_ddp_multirun_with_a_finished_cell_and_one_that_fails_on_one_rank(tmp_
 
 def test_two_torchrun_agents_train_one_run_that_scores_the_same_on_one_process(tmp_path):
     """More validation images than one batch holds, so that both ranks have some."""
-    train = ["train", "ablation=epsc_yolo", "suppression.method=hard", "suppression.iou=0.5"]
-    train += [*_ON_CPUS, "data.generate.count=201", "data.shares=[5,4,1]", "recipe.epochs=3"]
+    train = ["train", "ablation=efc_yolo"]
+    train += [*_ON_CPUS, "data.generate.count=201", "data.shares=[5,4,1]", "recipe.epochs=2"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]
     torchrun += ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
     agents = [

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from defect_lab.training.muon import orthogonalise
-from defect_lab.training.optimisation import Schedule, build_optimizer
+from defect_lab.training.optimisation import NormWarmup, Schedule, build_optimizer
 from defect_lab.training.weight_average import WeightAverage
 from tests.support.rows import config_of, detector_of
 
@@ -46,3 +46,11 @@ def test_orthogonalised_updates_have_singular_values_near_one(shape):
     matrices = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     values = torch.linalg.svdvals(orthogonalise(matrices))
     assert 0.6 < values.min() < values.max() < 1.25
+
+
+def test_the_norms_statistics_forget_their_start_at_once():
+    warmup = NormWarmup(norm := torch.nn.BatchNorm2d(1, momentum=0.25))
+    for seen, value in enumerate([10.0, 20.0, 30.0, 20.0, 60.0]):
+        warmup.apply(seen)
+        norm(torch.full((2, 1, 2, 2), value))
+    assert (norm.running_mean.item(), norm.momentum) == pytest.approx((30, 0.25))

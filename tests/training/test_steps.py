@@ -70,7 +70,7 @@ def test_a_step_in_mixed_precision(tmp_path, row, device):
     _assert_learning(first_update(module, torch.device(device), "bfloat16")[0])
 
 
-_PINNED = {1: {"efc_yolo": 0, "epsc_yolo": 0}}
+_PINNED = {1: {"efc_yolo": 0.17295, "epsc_yolo": 32.868}}
 
 
 @pytest.mark.parametrize("row", ["efc_yolo", "epsc_yolo"])
