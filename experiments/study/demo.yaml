@@ -14,4 +14,7 @@ study:
 
 recipe:
   image_size: 96
-  epochs: 10
+  epochs: 14
+  losses:
+    ota:
+      objectness_gain: 15
