@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_CREDENTIALS = re.compile(r"(?<=://)[^\s/]*@")
+_CREDENTIALS = re.compile(r"(?<=://)\S*@")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -12,6 +12,8 @@ from defect_lab.studies.overrides import key_of
 from defect_lab.studies.progress import Progress, progress_of, seconds_left, total_seconds_left
 from defect_lab.text import duration
 
+_MOST_SECONDS_FOR_MLFLOW = 6
+
 
 def run(composer: Composer) -> None:
     cells = _cells(composer)
@@ -46,7 +48,7 @@ def run(composer: Composer) -> None:
     )
     # A live sweep keeps MLflow current by itself.
     if not states["running"]:
-        update_mirror(composer.workspace, say)
+        update_mirror(composer.workspace, say, _MOST_SECONDS_FOR_MLFLOW)
 
 
 def _cells(composer: Composer) -> list[Progress]:

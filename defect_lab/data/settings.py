@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, field_validator, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, field_serializer, field_validator, model_validator
 
 from defect_lab.settings import Fraction, Settings
+from defect_lab.text import redact
 
 FormatName = Literal["voc", "yolo", "coco", "labelme", "cvat"]
 
@@ -16,6 +17,10 @@ class Download(Settings):
 
     url: str
     folders: tuple[str, ...]
+
+    @field_serializer("url")
+    def _without_password(self, url: str) -> str:
+        return redact(url)
 
 
 class Generation(Settings):

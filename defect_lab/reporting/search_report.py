@@ -46,6 +46,7 @@ def write_search_report(search: Search, winner: int, option: str) -> Path:
             f"Trial {winner} wins, and ablation={option} trains it. The best of many trials is "
             "partly luck, so confirm it with other seeds."
         ),
+        *map(escape, search.base.dataset.summary.caveats),
         *(f"![{name}]({name}.png)" for name in plots),
         markdown_table(shown),
     ]

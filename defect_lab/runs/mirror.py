@@ -8,9 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
-from defect_lab.errors import explain
+from defect_lab.errors import UserError, explain
 from defect_lab.runs.mirror_control import Ledger, chosen_server
 from defect_lab.runs.workspace import Workspace
 from defect_lab.text import redact
@@ -36,24 +34,32 @@ def main(workspace: Workspace) -> None:
 def _try_pass(workspace: Workspace) -> str:
     """The problem, if any. What a pass leaves undone, the next one does."""
     try:
-        workspace.cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace.cache / "mirror.lock"):
-            ledger = Ledger(workspace)
-            if changes := ledger.changes():
-                tracking = _tracking(workspace)
+        with workspace.tracking_lock():
+            ledger, problem = Ledger(workspace), ""
+            for change in ledger.changes():
                 try:
-                    for change in changes:
-                        tracking.show(change)
-                        ledger.enter(change)
-                finally:
-                    ledger.save()
+                    _tracking(workspace).show(change)
+                    ledger.enter(change)
+                except Exception as error:
+                    if not _concerns_one_cell(error):
+                        raise
+                    problem = f"{change.run.id}: {_describe(error)}"
     except Exception as error:
-        server = chosen_server()
-        # A password can stand in an error's text in many spellings, so none of that text is shown.
-        if server and ("@" in server or server.startswith("http")):
-            return f"{redact(server)} gave no answer or refused: {type(error).__name__}"
-        return explain(error)
-    return ""
+        return _describe(error)
+    return problem
+
+
+def _concerns_one_cell(error: Exception) -> bool:
+    is_rejected = getattr(error, "error_code", None) == "INVALID_PARAMETER_VALUE"
+    return is_rejected or isinstance(error, UserError | FileNotFoundError)
+
+
+def _describe(error: Exception) -> str:
+    server = chosen_server()
+    # A password can stand in an error's text in many spellings, so none of that text is shown.
+    if server and ("@" in server or server.startswith("http")):
+        return f"{redact(server)} gave no answer or refused: {type(error).__name__}"
+    return explain(error)
 
 
 @cache

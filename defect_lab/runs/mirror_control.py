@@ -49,9 +49,10 @@ class Ledger:
         target = digest_of(redact(chosen_server() or ""))[:16]
         self.file = workspace.cache / "mirror" / f"{target}.json"
         self._entries: dict[str, str] = {}
-        if chosen_server() or workspace.database.exists():
-            with suppress(FileNotFoundError, ValueError):
-                self._entries = json.loads(self.file.read_bytes())
+        if not (chosen_server() or workspace.database.exists()):
+            self.file.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, ValueError):
+            self._entries = json.loads(self.file.read_bytes())
 
     def changes(self) -> list[Change]:
         found = []
@@ -68,8 +69,6 @@ class Ledger:
 
     def enter(self, change: Change) -> None:
         self._entries[change.key] = change.fingerprint
-
-    def save(self) -> None:
         write_text(self.file, json.dumps(self._entries))
 
 
@@ -78,32 +77,42 @@ def _stamp(file: Path) -> int:
 
 
 @contextmanager
-def mirroring(workspace: Workspace, warn: Callable[[str], None], busy: bool) -> Iterator[None]:
+def mirroring(workspace: Workspace, warn: Callable[[str], None]) -> Iterator[None]:
     """Keeps MLflow current while the block runs, from a process that no training waits for.
 
     That process makes its last pass when this one ends, even if this one is killed.
     """
-    if not busy and not Ledger(workspace).changes():
-        yield
-        return
-    environment = {**MLFLOW_ENVIRONMENT, **os.environ, "OMP_NUM_THREADS": "1"}
-    arguments = ["defect_lab.runs.mirror", str(workspace.root)]
-    # Its own messages are dropped, since MLflow's errors repeat the URI with its password.
-    process = start_child(arguments, environment, stderr=subprocess.DEVNULL)
+    process = _start(workspace)
     try:
         yield
     except BaseException:
-        with suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=_SECONDS_AFTER_A_STOP)
+        _finish(process, warn, _SECONDS_AFTER_A_STOP)
         raise
-    problem = process.communicate()[0].decode().strip()
-    if problem or process.returncode:
-        warn(
-            f"MLflow is not up to date ({problem or 'its process crashed'}). No result is lost: "
-            "the next command catches up, and `defect-lab mirror` does so alone."
-        )
+    _finish(process, warn, None)
 
 
-def update_mirror(workspace: Workspace, warn: Callable[[str], None]) -> None:
-    with mirroring(workspace, warn, busy=False):
-        pass
+def update_mirror(
+    workspace: Workspace, warn: Callable[[str], None], most_seconds: float | None = None
+) -> None:
+    """After `most_seconds`, the update goes on in the background."""
+    if Ledger(workspace).changes():
+        _finish(_start(workspace), warn, most_seconds)
+
+
+def _start(workspace: Workspace) -> subprocess.Popen[bytes]:
+    environment = {**MLFLOW_ENVIRONMENT, **os.environ, "OMP_NUM_THREADS": "1"}
+    arguments = ["defect_lab.runs.mirror", str(workspace.root)]
+    # Its own messages are dropped, since MLflow's errors repeat the URI with its password.
+    return start_child(arguments, environment, stderr=subprocess.DEVNULL)
+
+
+def _finish(
+    process: subprocess.Popen[bytes], warn: Callable[[str], None], most_seconds: float | None
+) -> None:
+    with suppress(subprocess.TimeoutExpired):
+        problem = process.communicate(timeout=most_seconds)[0].decode().strip()
+        if problem or process.returncode:
+            warn(
+                f"MLflow is not up to date ({problem or 'its process crashed'}). No result is "
+                "lost: the next command catches up, and `defect-lab mirror` does so alone."
+            )

@@ -8,8 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock
-
 from defect_lab.errors import UserError
 from defect_lab.processes import start_child
 from defect_lab.runs.mirror_control import MLFLOW_ENVIRONMENT, chosen_server
@@ -25,8 +23,7 @@ def serving(workspace: Workspace, port: int) -> Iterator[tuple[str, subprocess.P
     if _is_listening(port):
         raise UserError(f"Port {port} is taken. Pass another, such as port={port + 1}.")
     os.environ.update(MLFLOW_ENVIRONMENT | os.environ)
-    workspace.cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(workspace.cache / "mirror.lock"):
+    with workspace.tracking_lock():
         uri = chosen_server() or prepare_database(workspace)
     environment = {
         **os.environ,

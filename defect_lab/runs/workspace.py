@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from defect_lab.errors import UserError
 from defect_lab.runs.folder import RunFolder
 from defect_lab.text import some_of
@@ -35,6 +37,11 @@ class Workspace:
     @property
     def artifacts(self) -> Path:
         return self.root / "mlflow"
+
+    def tracking_lock(self) -> FileLock:
+        """Held by whoever creates or fills MLflow's database."""
+        self.cache.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.cache / "mirror.lock")
 
     def run(self, run_id: str) -> RunFolder:
         return RunFolder(self.root / "runs" / run_id)

@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.config_loader import ConfigLoader
@@ -69,7 +70,8 @@ class Cluster:
 
     def _launch(self, jobs: Sequence[Job], errors: list[Exception]) -> None:
         hydra = self._config.hydra
-        hydra.sweep.dir = str(jobs[0].workspace / "launcher" / time.strftime("%F_%H-%M-%S"))
+        logs = Path(hydra.sweep.dir.replace("multirun/", "launcher/", 1))
+        hydra.sweep.dir = str(jobs[0].workspace / logs)
         # The launcher composes a config for each job. Of that config, only `run` is read.
         hydra.overrides.hydra = [
             f"hydra.sweep.dir={quoted(hydra.sweep.dir)}",

@@ -46,7 +46,7 @@ def divide(trainer: TrainerSettings, gpus: int, trainings: int, bytes_per_job: i
     if trainer.jobs == "auto":
         least_threads = 1 if trainer.threads == "auto" else trainer.threads
         room = gpus // ranks if gpus else cpu_count() // (ranks * least_threads)
-        jobs = min(room, int(_memory() * _USABLE_MEMORY_SHARE // max(bytes_per_job, 1)))
+        jobs = min(room, int(memory() * _USABLE_MEMORY_SHARE // max(bytes_per_job, 1)))
     else:
         jobs = trainer.jobs
     jobs = max(min(jobs, trainings), 1)
@@ -59,8 +59,8 @@ def divide(trainer: TrainerSettings, gpus: int, trainings: int, bytes_per_job: i
     return [Slot(ranks, threads, tuple(names[index % gpus] for index in share)) for share in shares]
 
 
-def _memory() -> int:
+def memory() -> int:
     limits = [Path(file).read_text().strip() for file in _CONTAINER_LIMITS if Path(file).exists()]
     return min(
-        [psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())]
+        [psutil.virtualmemory().total, *(int(limit) for limit in limits if limit.isdigit())]
     )

@@ -1,4 +1,4 @@
-"""Scores a finished run again, with the command line's suppression."""
+"""Scores a finished run again, with its own suppression or the command line's."""
 
 from defect_lab.data.loading import open_dataset
 from defect_lab.errors import UserError
@@ -21,7 +21,10 @@ def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
     # The default suppression follows the run's own recipe.
     own_iou = f"recipe.validation_iou={spec.recipe.validation_iou}"
     config = composer.compose([own_iou, *composer.first_job])
-    evaluation = Evaluation(suppression=config.suppression)
+    used = {cell.evaluation.suppression for cell in run.cells()}
+    groups = {key_of(override).partition(".")[0] for override in composer.overrides}
+    is_chosen = len(used) != 1 or groups & {"suppression", "component", "ablation"}
+    evaluation = Evaluation(suppression=config.suppression if is_chosen else used.pop())
     given = [key for key in map(key_of, composer.overrides) if key.startswith("data.")]
     if run.is_evaluated(evaluation) and not given:
         return evaluation

@@ -5,12 +5,12 @@ from functools import partial
 
 from defect_lab.errors import UserError
 from defect_lab.runs.job import Job, TrainerSettings
-from defect_lab.runs.mirror_control import mirroring
+from defect_lab.runs.mirror_control import mirroring, update_mirror
 from defect_lab.studies.cells import Cell, Study
 from defect_lab.studies.checking import Findings, check
 from defect_lab.studies.cluster import Cluster
 from defect_lab.studies.display import Display, say
-from defect_lab.studies.machine import Slot, divide, external_ranks, is_first_rank
+from defect_lab.studies.machine import Slot, divide, external_ranks, is_first_rank, memory
 from defect_lab.studies.pool import run_jobs
 from defect_lab.studies.registration import jobs_for, register
 from defect_lab.text import count_of, duration
@@ -45,6 +45,9 @@ class Sweep:
             self._launch, self.seconds = partial(run_jobs, slots), _seconds(slots, findings)
             self.plan += f" {count_of(len(slots), 'job')} at a time, with {_describe(slots[0])}."
             self.plan += f" Expect about {duration(self.seconds)}." if self.seconds else ""
+            if findings.bytes_per_job > memory():
+                needed = findings.bytes_per_job / 2**30
+                self.plan += f" A job may need {needed:.0f} GiB, more than this machine has."
 
     def run(self) -> dict[str, str]:
         """The cause of each failure, by run."""
@@ -53,11 +56,11 @@ class Sweep:
         jobs = jobs_for(self.todo, self._study.workspace, self._trainer)
         if not is_first_rank():
             return self._launch(jobs, lambda: None) if jobs else {}
-        with mirroring(self._study.workspace, say, busy=bool(jobs)):
-            if not jobs:
-                return {}
-            with Display(self.todo) as display:
-                return self._launch(jobs, display.refresh)
+        if not jobs:
+            update_mirror(self._study.workspace, say)
+            return {}
+        with mirroring(self._study.workspace, say), Display(self.todo) as display:
+            return self._launch(jobs, display.refresh)
 
 
 def _one_trainer(cells: Sequence[Cell]) -> TrainerSettings:

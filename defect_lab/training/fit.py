@@ -49,6 +49,9 @@ def fit(
     precision = choose_precision(precision, device)
     module = build_module(spec, training)
     epoch_end = EpochEnd(module, run, validation, spec.data.classes, precision)
+    # Where only the last steps were missing, the first rank may have taken the checkpoint away.
+    if run.is_trained():
+        return
     trainer = build_trainer(
         device, precision, spec.recipe.epochs - module.epoch, [_Safeguards(run.id), epoch_end]
     )

@@ -15,6 +15,7 @@ from tests.support.commands import (
     epochs_done,
     lab,
     lab_json,
+    processes_of,
     started,
     wait_until,
     waiting_at,
@@ -34,6 +35,7 @@ def trained(tmp_path_factory):
     cells = lab_json(base / "first place", "train", "-m", *study, "recipe.epochs=2")["cells"]
     workspace = (base / "first place").rename(base / "moved 100% 工作?")
     lab(workspace, "status")
+    wait_until(lambda: not processes_of(workspace))
     return workspace, cells
 
 

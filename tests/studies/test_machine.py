@@ -9,7 +9,7 @@ from tests.support.rows import config_of
 @pytest.fixture(autouse=True)
 def _sixteen_cores(monkeypatch):
     monkeypatch.setattr(machine, "cpu_count", lambda: 16)
-    monkeypatch.setattr(machine, "_memory", lambda: 100)
+    monkeypatch.setattr(machine, "memory", lambda: 100)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
 
 

@@ -33,11 +33,11 @@ class Search:
             raise UserError("A search starts from one config. Put its axes in search.space.")
         self.composer, self._maker = composer, CellMaker(composer)
         self.settings = SearchSettings.checked(composer.config.search, "search")
-        self._base = self._maker.cell(
+        self.base = self._maker.cell(
             place_of(composer.config, composer.first_job, set()), _EXPERIMENT
         )
         identity = self.settings.model_dump(exclude={"trials", "prune", "most_cost"})
-        self.name = f"search_{digest_of([self._base.run.id, self._base.record.key, identity])[:8]}"
+        self.name = f"search_{digest_of([self.base.run.id, self.base.record.key, identity])[:8]}"
         self.folder = composer.workspace.searches / self.name
         self._active: dict[int, tuple[Cell, Job]] = {}
         self.record = Trials(trials=[])
@@ -53,14 +53,14 @@ class Search:
 
     def run(self) -> None:
         trainer = self.composer.config.trainer
-        findings = check([self._base, *self._with_each_component()], trainer)
+        findings = check([self.base, *self._with_each_component()], trainer)
         slots = divide(trainer, findings.gpus, self.settings.trials, findings.bytes_per_job)
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.folder / "lock").acquire(blocking=False)
         except Timeout:
             raise UserError(f"{self.name} is already running in this workspace.") from None
-        with lock, mirroring(self.composer.workspace, say, busy=True), Pool(slots) as pool:
+        with lock, mirroring(self.composer.workspace, say), Pool(slots) as pool:
             self.record = Trials.read_if_present(self._file) or self.record
             for number, trial in enumerate(self.record.trials):
                 if trial.state == "running":
