@@ -6,6 +6,7 @@ from defect_lab.cli.output import show, text_table
 from defect_lab.reporting.notes import cautions
 from defect_lab.reporting.study_report import write_report
 from defect_lab.reporting.tables import ablation_table
+from defect_lab.reporting.verdicts import findings
 from defect_lab.runs.mirror_control import update_mirror
 from defect_lab.studies.cells import expand
 from defect_lab.studies.composition import Composer
@@ -17,22 +18,18 @@ from defect_lab.text import redact
 def run(composer: Composer) -> None:
     study, arguments = expand(composer), _portable_arguments(composer)
     commands = [f"defect-lab train -m {arguments}", f"defect-lab report {arguments}"]
-    page, tables = write_report(study, commands, composer.config.retime)
+    files, compared = write_report(study, commands, composer.config.retime)
     paragraphs = []
-    for table in tables:
+    for table, comparisons in compared:
         frame = ablation_table(table)
         measured = frame.loc[:, ~frame.columns.str.startswith("Published ")]
         paragraphs += [
             table.title,
             text_table(list(measured.columns), measured.to_numpy().tolist()),
         ]
-        paragraphs.append("\n".join(f"- {caution}" for caution in cautions(table)))
-    files = {
-        "report": page,
-        "table": page.with_name("table.csv"),
-        "cells": page.with_name("cells.csv"),
-    }
-    show(composer, files, *paragraphs, *study.missing_data, f"Report: {page}")
+        lines = *findings(table, comparisons), *cautions(table)
+        paragraphs.append("\n".join(f"- {line}" for line in lines))
+    show(composer, files, *paragraphs, *study.missing_data, f"Report: {files['page']}")
     update_mirror(composer.workspace, say)
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from defect_lab.ops.boxes import Detections, Floats, Objects, iou
-
-_MATCH_IOU = 0.5
+from defect_lab.evaluation.matching import NO_BOX, match
+from defect_lab.ops.boxes import Detections, Floats, Objects
 
 
 class PrecisionRecall:
@@ -16,7 +14,7 @@ class PrecisionRecall:
     def __init__(self, truth: Sequence[Objects], found: Sequence[Detections]) -> None:
         labels = np.concatenate([image.labels for image in found])
         scores = np.concatenate([image.scores for image in found])
-        hits = np.concatenate([match(*image) for image in zip(truth, found, strict=True)])
+        hits = np.concatenate([match(*image)[0] != NO_BOX for image in zip(truth, found, strict=True)])
         wanted = np.bincount(np.concatenate([image.labels for image in truth]))
         self._hit_scores = np.unique(scores[hits])
         self._classes = [
@@ -45,15 +43,3 @@ class PrecisionRecall:
             precision.append(hits / np.maximum(kept, 1))
             recall.append(hits / wanted)
         return np.array(precision), np.array(recall)
-
-
-def match(truth: Objects, found: Detections) -> NDArray[np.bool_]:
-    """Which detections are hits. Best first, each takes the closest free box of its class."""
-    overlaps = iou(found.boxes.T[:, :, None], truth.boxes.T[:, None])
-    overlaps *= found.labels[:, None] == truth.labels
-    hits = np.zeros(len(found.scores), bool)
-    for index in np.flatnonzero((overlaps >= _MATCH_IOU).any(axis=1)):
-        closest = overlaps[index].argmax()
-        if overlaps[index, closest] >= _MATCH_IOU:
-            hits[index], overlaps[:, closest] = True, 0
-    return hits

@@ -1,49 +1,39 @@
 """Writes a data set's audit: one page that needs no other file, and the split."""
 
-import base64
 import re
 from pathlib import Path
 from typing import Any
 
-import cv2
-import jinja2
 import numpy as np
 
 from defect_lab.data.dataset import PARTS, Dataset, Sample, box_counts
-from defect_lab.data.prepared import read_sample
 from defect_lab.data.split_file import format_split_file
 from defect_lab.files import write_text
-from defect_lab.ops.preprocessing import Preprocessing
+from defect_lab.reporting.formats.html import html_page
+from defect_lab.reporting.index_page import write_index
+from defect_lab.reporting.thumbnails import thumbnail
 
 _SAMPLES_PER_CLASS = 2
 _MOST_SAMPLES = 24
-_THUMBNAIL = Preprocessing(320)
 _BINS = 40
 _OUTLINES = 300
 
 
 def write_audit(dataset: Dataset, reports: Path) -> Path:
     folder = reports / "data" / (re.sub(r"[^\w\-]+", "_", dataset.title)[:80] or "data")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    count = max(len(dataset.classes), 1)
-    page = environment.get_template("audit.html").render(
+    page = html_page(
+        "audit.html",
         dataset=dataset,
         parts=dataset.summary.images,
         totals=box_counts(dataset.samples),
         counts={part: box_counts(dataset.part(part)) for part in PARTS},
-        hues={name: round(360 * index / count) for index, name in enumerate(dataset.classes)},
-        samples=[(sample, _thumbnail(dataset, sample)) for sample in _examples(dataset)],
+        samples=[(sample, thumbnail(dataset, sample)) for sample in _examples(dataset)],
         bins=_BINS,
         **_geometry(dataset),
     )
     write_text(folder / "split.csv", format_split_file(dataset.samples))
     write_text(folder / "index.html", page)
+    write_index(reports)
     return folder / "index.html"
 
 
@@ -82,8 +72,3 @@ def _examples(dataset: Dataset) -> list[Sample]:
     depth = max(_SAMPLES_PER_CLASS, _MOST_SAMPLES // 2 // max(len(by_class), 1))
     ranked = (own[rank] for rank in range(depth) for own in by_class.values() if rank < len(own))
     return list(dict.fromkeys(ranked))[:_MOST_SAMPLES]
-
-
-def _thumbnail(dataset: Dataset, sample: Sample) -> str:
-    pixels = _THUMBNAIL(read_sample(dataset, sample))[..., ::-1]
-    return base64.b64encode(cv2.imencode(".jpg", pixels)[1].tobytes()).decode()

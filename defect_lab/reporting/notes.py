@@ -9,6 +9,8 @@ from defect_lab.reporting.results import Table
 from defect_lab.runs.records import Result
 from defect_lab.text import count_of, some_of
 
+_UNDECLARED = "training precision", "the count of devices"
+
 
 def setting(table: Table) -> Iterator[str]:
     """Data, scale and hardware."""
@@ -52,8 +54,6 @@ def cautions(table: Table) -> Iterator[str]:
     yield from _differences(table)
     if table.finished and not table.speeds:
         yield "FPS is not measured while anything trains. Build the report again afterwards."
-    if table.by_row["runs"].max() == 1 and len(table.by_row) > 1:
-        yield "Each row is a single run, so a difference between rows may be seed noise alone."
 
 
 def method(table: Table) -> Iterator[str]:
@@ -70,6 +70,12 @@ def method(table: Table) -> Iterator[str]:
             f"GFLOPs and parameters count the network as trained, at {shown} px. FPS is the "
             "deployed form at batch 1 in float32, with suppression at a score of "
             f"{DEPLOYMENT_SCORE_FLOOR}: the median frame after a warm-up, with the rows taking turns."
+        )
+    if len(table.by_row) > 1 and table.by_row["runs"].max() > 1:
+        yield (
+            "Gains are paired by seed. Their intervals cover the noise of seeds and of the choice "
+            "of test images, and hold together at 95% for all comparisons of this report. A count "
+            "of seeds is what would find a true gain of the measured size four times out of five."
         )
     yield from dict.fromkeys(note for cell in table.cells for note in cell.config.notes.values())
     source = table.cells[0].config.study.source
@@ -88,15 +94,16 @@ def _differences(table: Table) -> Iterator[str]:
             rows_by_value[key][value].append(row)
     for cell in table.finished:
         for attempt in cell.run.provenance().attempts:
-            rows_by_value["training precision"][attempt.precision].append(cell.record.row)
+            rows_by_value[_UNDECLARED[0]][attempt.precision].append(cell.record.row)
             devices = count_of(attempt.devices, "device")
-            rows_by_value["the count of devices"][devices].append(cell.record.row)
+            rows_by_value[_UNDECLARED[1]][devices].append(cell.record.row)
     for key, rows in rows_by_value.items():
         if len(rows) > 1:
             sides = (
                 f"{value} for {some_of(dict.fromkeys(names))}" for value, names in rows.items()
             )
-            yield f"The runs also differ in {key}: {'; '.join(sides)}."
+            ending = " Such runs are not compared." * (key in _UNDECLARED)
+            yield f"The runs also differ in {key}: {'; '.join(sides)}.{ending}"
 
 
 def _each(values: Iterable[object], separator: str = " or ") -> str:

@@ -1,13 +1,16 @@
 """Gathers a study's figures from its run folders. Accuracies become percentages here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from defect_lab.evaluation.figures import ACCURACIES, Speed
+from defect_lab.evaluation.ranking import Ranking
+from defect_lab.runs.predictions import Predictions, load_predictions
 from defect_lab.runs.records import Result, State
 from defect_lab.studies.cells import Cell, Study
 
@@ -24,6 +27,16 @@ class Table:
     states: list[State]
     speeds: dict[str, Speed]
     """By row."""
+    _rankings: dict[Path, Ranking] = field(default_factory=dict)
+
+    def predictions(self, cell: Cell) -> Predictions:
+        return load_predictions(cell.run.predictions_file(cell.record.evaluation, "test"))
+
+    def ranking(self, cell: Cell) -> Ranking:
+        key = cell.run.evaluation_folder(cell.record.evaluation)
+        if key not in self._rankings:
+            self._rankings[key] = Ranking(*self.predictions(cell)[1:])
+        return self._rankings[key]
 
     @property
     def finished(self) -> list[Cell]:
@@ -62,7 +75,7 @@ class Table:
         frame["fps"] = pd.Series(
             {row: speed.fps for row, speed in self.speeds.items()}, dtype=float
         )
-        published = pd.DataFrame([_published(cell) for cell in rows.values()], index=list(rows))
+        published = pd.DataFrame([published(cell) for cell in rows.values()], index=list(rows))
         return frame.join(published.add_prefix("published_"))
 
     def by_class(self) -> pd.DataFrame:
@@ -104,6 +117,6 @@ def _line(cell: Cell, state: State) -> dict[str, Any]:
     return line
 
 
-def _published(cell: Cell) -> dict[str, float]:
+def published(cell: Cell) -> dict[str, float]:
     of_data = cell.config.study.published.get(cell.config.data.name, {})
     return of_data.get(cell.ablation or "", {})

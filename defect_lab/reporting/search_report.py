@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from defect_lab.files import atomic_write, write_text
-from defect_lab.reporting.markup import csv_text, escape, markdown_table
+from defect_lab.reporting.formats.markdown import escape, markdown_table
+from defect_lab.reporting.formats.spreadsheet import csv_text
 from defect_lab.studies.search.tuning import Search
 
 _COST_TITLES = {None: "deployed GFLOPs", "gflops": "deployed GFLOPs", "latency": "ms per image"}

@@ -4,8 +4,8 @@ import pandas as pd
 
 from defect_lab.reporting.results import Table
 
-_MISSING = "–"
-_TITLES = {
+MISSING = "–"
+TITLES = {
     "precision": "P",
     "recall": "R",
     "map50": "mAP50",
@@ -24,13 +24,13 @@ def ablation_table(table: Table) -> pd.DataFrame:
         for name, label in table.components.items()
     ]
     columns.append(("Runs", _counts(rows)))
-    columns += [(_TITLES[name], _spread(rows, name)) for name in list(_TITLES)[:4]]
+    columns += [(TITLES[name], _spread(rows, name)) for name in list(TITLES)[:4]]
     columns += [
-        (f"Val {_TITLES[name]}", _spread(rows, f"val_{name}")) for name in ("map50", "map50_95")
+        (f"Val {TITLES[name]}", _spread(rows, f"val_{name}")) for name in ("map50", "map50_95")
     ]
     columns += [*_costs(rows, ""), ("FPS", _fixed(rows["fps"], 1))]
     columns += [
-        (f"Published {_TITLES.get(name, name)}", rows[column].map(_as_published))
+        (f"Published {TITLES.get(name, name)}", rows[column].map(_as_published))
         for column in rows.columns
         if (name := column.removeprefix("published_")) != column
     ]
@@ -58,8 +58,8 @@ def _costs(rows: pd.DataFrame, prefix: str) -> list[tuple[str, "pd.Series[str]"]
     # Narrow networks need more decimals to tell their rows apart.
     gflops, millions = rows[f"{prefix}gflops"], rows[f"{prefix}params"] / 1e6
     return [
-        (_TITLES["gflops"], _fixed(gflops, 4 if gflops.max() < 1 else 2)),
-        (_TITLES["params_m"], _fixed(millions, 3 if millions.max() < 10 else 2)),
+        (TITLES["gflops"], _fixed(gflops, 4 if gflops.max() < 1 else 2)),
+        (TITLES["params_m"], _fixed(millions, 3 if millions.max() < 10 else 2)),
     ]
 
 
@@ -74,8 +74,8 @@ def _spread(rows: pd.DataFrame, name: str) -> "pd.Series[str]":
 
 
 def _fixed(values: "pd.Series[float]", decimals: int) -> "pd.Series[str]":
-    return values.map(lambda value: _MISSING if pd.isna(value) else f"{value:.{decimals}f}")
+    return values.map(lambda value: MISSING if pd.isna(value) else f"{value:.{decimals}f}")
 
 
 def _as_published(value: float) -> str:
-    return _MISSING if pd.isna(value) else str(value)
+    return MISSING if pd.isna(value) else str(value)

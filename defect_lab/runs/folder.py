@@ -40,6 +40,9 @@ class RunFolder:
     def metrics_file(self, evaluation: Evaluation, part: Part) -> Path:
         return self.evaluation_folder(evaluation) / f"{part}.json"
 
+    def predictions_file(self, evaluation: Evaluation, part: Part) -> Path:
+        return self.metrics_file(evaluation, part).with_suffix(".npz")
+
     def speed_file(self, evaluation: Evaluation, company: str) -> Path:
         """`company` stands for the rows that were timed together."""
         return self.evaluation_folder(evaluation) / f"speed-{company}.json"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,3 +23,20 @@ def save_predictions(
             arrays[f"{side}_{field}"] = np.concatenate([getattr(image, field) for image in images])
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
+
+
+class Predictions(NamedTuple):
+    files: list[str]
+    truth: list[Objects]
+    found: list[Detections]
+
+
+def load_predictions(path: Path) -> Predictions:
+    def by_image(side: str, kind: Any) -> list[Any]:
+        starts = np.searchsorted(arrays[f"{side}_image"], np.arange(1, len(files)))
+        columns = (np.split(arrays[f"{side}_{field}"], starts) for field in kind._fields)
+        return [kind(*image) for image in zip(*columns, strict=True)]
+
+    with np.load(path) as arrays:
+        files = arrays["files"].tolist()
+        return Predictions(files, by_image("truth", Objects), by_image("found", Detections))

@@ -44,6 +44,11 @@ class Cell:
     def name(self) -> str:
         return self.record.name(self.spec.seed)
 
+    @property
+    def repeat(self) -> tuple[int, int | None]:
+        """What pairs it with the cells of other rows."""
+        return self.spec.seed, self.record.fold
+
     def state(self) -> State:
         return self.run.state(self.record.evaluation)
 
@@ -102,8 +107,8 @@ def expand(composer: Composer) -> Study:
     name, maker = composer.config.choices["study"] or "unnamed", CellMaker(composer)
     cells = [maker.cell(place, name) for place in places]
     distinct = list({(cell.run.id, cell.record.key): cell for cell in cells}.values())
-    replicates = list(dict.fromkeys((cell.spec.seed, cell.record.fold) for cell in distinct))
-    distinct.sort(key=lambda cell: replicates.index((cell.spec.seed, cell.record.fold)))
+    repeats = list(dict.fromkeys(cell.repeat for cell in distinct))
+    distinct.sort(key=lambda cell: repeats.index(cell.repeat))
     return Study(name, composer.workspace, distinct, missing_data)
 
 

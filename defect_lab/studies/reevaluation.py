@@ -1,16 +1,20 @@
 """Scores a finished run again, with its own suppression or the command line's."""
 
+from collections.abc import Sequence
+
 from defect_lab.data.loading import open_dataset
 from defect_lab.errors import UserError
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.job import Job
 from defect_lab.runs.records import DataLocation, Evaluation
 from defect_lab.runs.spec import RunSpec
+from defect_lab.runs.workspace import Workspace
+from defect_lab.studies.cells import Cell
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.machine import divide
 from defect_lab.studies.overrides import key_of
 from defect_lab.studies.pool import run_jobs
-from defect_lab.studies.registration import snapshot
+from defect_lab.studies.registration import jobs_for, snapshot
 
 
 def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
@@ -45,7 +49,20 @@ def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
         evaluations=(evaluation,),
         trainer=config.trainer,
     )
-    alone = config.trainer.model_copy(update={"devices": 1})
-    if failures := run_jobs(divide(alone, gpus=0, trainings=1, bytes_per_job=0), [job]):
-        raise UserError(f"{run.id} cannot be evaluated. {failures[run.id]}")
+    _carry_out([job])
     return evaluation
+
+
+def add_evaluations(cells: Sequence[Cell], evaluations: tuple[Evaluation, ...]) -> None:
+    """Makes those that these finished cells' runs lack."""
+    if lacking := [c for c in cells if not all(map(c.run.is_evaluated, evaluations))]:
+        workspace = Workspace(lacking[0].run.path.parents[1])
+        jobs = jobs_for(lacking, workspace, lacking[0].config.trainer)
+        _carry_out([job.model_copy(update={"evaluations": evaluations}) for job in jobs])
+
+
+def _carry_out(jobs: Sequence[Job]) -> None:
+    # One at a time, since nothing here knows how many GPUs there are.
+    alone = jobs[0].trainer.model_copy(update={"devices": 1})
+    for run, cause in run_jobs(divide(alone, gpus=0, trainings=1, bytes_per_job=0), jobs).items():
+        raise UserError(f"{run} cannot be evaluated. {cause}")

@@ -46,10 +46,10 @@ def carry_out(job: Job) -> None:
     for evaluation in job.evaluations:
         threshold = None
         for part in evaluation.parts if not run.is_evaluated(evaluation) else ():
-            prepared, file = images(part), run.metrics_file(evaluation, part)
+            prepared = images(part)
             found = list(detect_all(detector, prepared, evaluation.suppression).values())
             metrics = score(prepared.truth, found, dataset.classes, threshold)
             names = [sample.file for sample in prepared.samples]
-            save_predictions(file.with_suffix(".npz"), names, prepared.truth, found)
-            metrics.write(file)
+            save_predictions(run.predictions_file(evaluation, part), names, prepared.truth, found)
+            metrics.write(run.metrics_file(evaluation, part))
             threshold = metrics.threshold

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from defect_lab.evaluation.matching import confusion
+from defect_lab.evaluation.ranking import Ranking
 from defect_lab.evaluation.scoring import score
 from defect_lab.ops.boxes import Detections, Objects
 
@@ -74,3 +76,29 @@ def test_no_detections_score_zero():
     nothing = Detections(np.zeros((0, 4), np.float32), np.zeros(0, int), np.zeros(0, np.float32))
     metrics = score([Objects(np.float32([[0, 0, 9, 9]]), np.zeros(1, int))], [nothing], ["x"])
     assert (metrics.map50, metrics.precision, metrics.recall) == (0, 0, 0)
+
+
+@given(seed=st.integers(0, 999))
+def test_weighted_images_score_like_repeated_ones(seed):
+    rng = np.random.default_rng(seed)
+    truth, found = zip(*(_scene(rng, rng.integers(30)) for _ in range(10)), strict=True)
+    weights = rng.integers(1, 4, 10)
+    ranking, repeated = Ranking(truth, found), np.arange(10).repeat(weights)
+    (by_threshold,) = ranking.reweighted(weights[:, None].astype(float)).T
+    expected = score([truth[n] for n in repeated], [found[n] for n in repeated], _CLASSES)
+    assert (by_threshold[0], by_threshold.mean()) == pytest.approx((expected.map50, expected.map50_95))
+    assert ranking.precisions().mean() == pytest.approx(score(truth, found, _CLASSES).map50)
+
+
+def test_yolov9s_integration_rewards_recall_that_was_never_reached():
+    boxes = np.float32([[0, 0, 10, 10], [20, 20, 30, 30]])
+    truth, found = Objects(boxes, np.zeros(2, int)), Detections(boxes[:1], np.zeros(1, int), np.ones(1))
+    assert Ranking([truth], [found]).yolo_average_precision() == pytest.approx(0.75)
+    assert score([truth], [found], ["x"]).map50 == pytest.approx(51 / 101)
+
+
+def test_confusion():
+    boxes = np.float32([[0, 0, 10, 10], [20, 20, 30, 30], [50, 50, 60, 60]])
+    found = Detections(boxes[[0, 2]], np.array([1, 0]), np.float32([0.9, 0.8]))
+    counts = confusion(Objects(boxes[:2], np.array([0, 1])), found, 2)
+    assert counts.tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0]]

@@ -1,6 +1,10 @@
 import csv
 import io
+import shutil
 import statistics
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -9,10 +13,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from defect_lab.reporting.audit_page import write_audit
-from defect_lab.reporting.markup import csv_text, markdown_table
+from defect_lab.reporting.document import Grid, Heading, Points
+from defect_lab.reporting.formats.latex import latex_page
+from defect_lab.reporting.formats.markdown import markdown_table
+from defect_lab.reporting.formats.spreadsheet import csv_text
 from defect_lab.runs.workspace import Workspace
 from tests.support.commands import TINY, lab, lab_json
-from tests.support.labelled_folders import read_folder, scenes, write_folder
+from tests.support.labelled_folders import put, read_folder, scenes, write_folder
 
 _STUDY = ["study=efc_ablation", "ablation=v7,v7_ff", *TINY, "recipe.epochs=3"]
 
@@ -93,3 +100,36 @@ def test_text_stays_text_in_the_audit(tmp_path):
     page = write_audit(read_folder(root), tmp_path / "reports").read_text()
     assert "&lt;script&gt;a" in page
     assert not any(markup in page for markup in ("<script>", "<i>", "<b x="))
+
+
+_NAMES = ("<b>", "=1+1", "a_b&c", "划痕", "[x]$%#^~\\--")
+
+
+def _compiled(file):
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        pytest.skip("pdflatex or pdftotext is not on the PATH")
+    subprocess.run(["pdflatex", "-halt-on-error", file.name], cwd=file.parent, check=True, input=b"")
+    return subprocess.check_output(["pdftotext", file.with_suffix(".pdf"), "-"], text=True)
+
+
+def test_text_stays_text_in_latex(tmp_path):
+    blocks = [Heading(1, _NAMES[0]), Points(_NAMES), Grid(pd.DataFrame({"a": _NAMES, "b": "✓"}))]
+    text = _compiled(put(tmp_path / "report.tex", latex_page(blocks)))
+    assert all(text.count(name) >= 2 for name in _NAMES)
+
+
+def test_a_plain_multirun_with_soft_nms_and_odd_names_in_every_format(tmp_path):
+    root = write_folder(tmp_path / "set", scenes(50, _NAMES))
+    study = ["component=[],[soft_nms]", "seed=0,1", "data=custom", f"data.root={root}"]
+    study += ["scale=smoke", "labels.yolov7='<i>=$a$'"]
+    lab(tmp_path, "train", *study)
+    files = {kind: Path(file) for kind, file in lab_json(tmp_path, "report", *study).items()}
+    page = files["page"].read_text()
+    assert all(text in page for text in ("&lt;i&gt;=$a$", "a_b&amp;c", "Soft, only above IoU 0.5"))
+    assert ("<i>" not in page, page.count("<img"), "://" not in page) == (True, 5, True)
+    confusion = ElementTree.parse(files["page"].parent / "figures/1_confusion.svg")
+    assert {*_NAMES, "<i>=$a$"} <= set(confusion.getroot().itertext())
+    comparisons = pd.read_csv(files["comparisons"])
+    assert (comparisons["seeds"].tolist(), comparisons["verdict"].notna().all()) == ([2, 2], True)
+    assert 'href="unnamed/report.html"' in (tmp_path / "reports/index.html").read_text()
+    assert "Soft-NMS" in _compiled(files["latex"])
