@@ -13,6 +13,7 @@ defaults:
   - study: null
 
 seed: 0
+weights: null   # where training starts: a checkpoint file, its URL, or a run's id
 workspace: .    # holds runs/, reports/, experiments/ and the MLflow database
 json: false     # print one JSON object on standard output
 dry_run: false  # train: check every cell and tell the time to expect, but train nothing
@@ -27,6 +28,10 @@ suppression:
   sigma: 0.5
   score_floor: 0.001
   max_detections: 300
+
+narrow_width: 0.125     # a model's width at scale=cpu
+official_weights: null  # a model's released COCO weights
+pretrained_start: null  # those weights, at the scale that they fit
 
 # Local copies, for studies on several data sets. For one, data.root does the same.
 roots:
@@ -45,3 +50,4 @@ study:
   also_on: []      # further data sets, used when `roots` holds a copy
   source: null     # where the published figures come from
   published: {}    # by data set and ablation
+  quoted: {}       # rows that are not trained here, by data set and name

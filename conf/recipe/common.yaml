@@ -40,3 +40,21 @@ losses:
     class_gain: 0.5
     distribution_gain: 1.5
     auxiliary_weight: 0.25
+  nominated:
+    _target_: defect_lab.losses.ota.NominationLoss
+    box_gain: 0.05
+    objectness_gain: 1.0
+    class_gain: 0.5
+    level_weights: [4, 1, 0.4]
+    anchor_ratio: 4
+  one_to_one:
+    _target_: defect_lab.losses.task_aligned.TaskAlignedLoss
+    box_gain: 7.5
+    class_gain: 0.5
+    distribution_gain: 1.5
+    auxiliary_weight: 1
+    main_cells_per_box: 1
+  varifocal:
+    _target_: defect_lab.losses.varifocal.VarifocalLoss
+    box_gain: 2.5
+    class_gain: 1

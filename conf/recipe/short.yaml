@@ -27,9 +27,10 @@ augmentation:
   vertical_flip: 0.5
 
 losses:
-  ota:
+  ota: &anchor_gains
     # The standard gains are made for 640 px and 80 classes. These balance the terms at this size.
     box_gain: 0.2
     objectness_gain: 3.3
     class_gain: 1.3
     level_weights: [1, 1, 1]
+  nominated: *anchor_gains

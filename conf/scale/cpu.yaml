@@ -3,4 +3,4 @@ defaults:
   - override /recipe: short
 
 model:
-  width: 0.125
+  width: ${narrow_width}

@@ -3,4 +3,4 @@ defaults:
   - override /recipe: smoke
 
 model:
-  width: 0.125
+  width: ${narrow_width}

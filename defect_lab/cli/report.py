@@ -36,10 +36,15 @@ def run(composer: Composer) -> None:
 def _portable_arguments(composer: Composer) -> str:
     """Reports are passed on, so they name no folder of this machine."""
     kept = [
-        f"{key}={'FILE' if key in ('data.split', 'data.names') else 'DIR'}"
-        if is_path(key)
-        else item
+        _portable(item)
         for item in composer.overrides
-        if (key := key_of(item)) not in ("workspace", "json", "retime", "dry_run")
+        if key_of(item) not in ("workspace", "json", "retime", "dry_run")
     ]
     return redact(shlex.join([*kept, *["--config-dir", "DIR"] * len(composer.config_dirs)]))
+
+
+def _portable(override: str) -> str:
+    key = key_of(override)
+    if not is_path(key) or override.endswith("=null"):
+        return override
+    return f"{key}={'DIR' if 'root' in key else 'FILE'}"

@@ -28,7 +28,7 @@ def downloaded(
 
     def fill(staged: Path) -> None:
         archive = staged.with_name("download.zip")
-        _fetch(source.url, archive)
+        fetch(source.url, archive, _LOCAL_COPY)
         extract(archive, staged, source.folders)
         if digest_of_folder(staged) != digest:
             raise UserError(
@@ -39,7 +39,8 @@ def downloaded(
     return build_once(cache / "downloads" / digest_of([digest, source.folders])[:24], fill)
 
 
-def _fetch(url: str, target: Path) -> None:
+def fetch(url: str, target: Path, other_ways: str) -> None:
+    """`other_ways` tells the user what to do if it fails."""
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
             bar = tqdm(
@@ -50,4 +51,4 @@ def _fetch(url: str, target: Path) -> None:
                     bar.update(file.write(chunk))
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason = getattr(error, "reason", error)
-        raise UserError(redact(f"Cannot download {url} ({reason}). {_LOCAL_COPY}")) from None
+        raise UserError(redact(f"Cannot download {url} ({reason}). {other_ways}")) from None

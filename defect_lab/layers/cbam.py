@@ -1,4 +1,4 @@
-"""The two gates of "CBAM: Convolutional Block Attention Module" (Woo et al., 2018)."""
+"""CBAM, from "Convolutional Block Attention Module" (Woo et al., 2018)."""
 
 import torch
 from torch import Tensor, nn
@@ -31,3 +31,13 @@ class SpatialGate(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         summary = torch.cat([x.mean(dim=1, keepdim=True), x.amax(dim=1, keepdim=True)], dim=1)
         return self.conv(summary).sigmoid()
+
+
+class Cbam(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.channel_gate, self.spatial_gate = ChannelGate(channels), SpatialGate()
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x * self.channel_gate(x)
+        return x * self.spatial_gate(x)

@@ -30,7 +30,7 @@ class ConvNormAct(nn.Module):
             out_channels,
             kernel_size,
             stride,
-            padding=kernel_size // 2,
+            padding=(kernel_size - 1) // 2,
             groups=groups,
             bias=False,
         )
@@ -51,3 +51,12 @@ class ConvNormAct(nn.Module):
 def strided_conv(in_channels: int, out_channels: int) -> nn.Module:
     """The 3×3 convolution that halves the resolution."""
     return ConvNormAct(in_channels, out_channels, 3, stride=2)
+
+
+def linear_conv(in_channels: int, out_channels: int) -> nn.Module:
+    """A 1×1 and its norm, without an activation."""
+    return ConvNormAct(in_channels, out_channels, activation=nn.Identity)
+
+
+def depthwise_conv(channels: int, activation: Activation = nn.SiLU) -> nn.Module:
+    return ConvNormAct(channels, channels, 3, groups=channels, activation=activation)

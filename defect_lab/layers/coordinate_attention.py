@@ -20,8 +20,9 @@ def split_axes(sequence: Tensor, height: int) -> tuple[Tensor, Tensor]:
 class CoordinateAttention(nn.Module):
     """Gates each row and each column. `span` neighbouring positions feed each gate."""
 
-    def __init__(self, channels: int, hidden: int, span: int = 1) -> None:
+    def __init__(self, channels: int, hidden: int | None = None, span: int = 1) -> None:
         super().__init__()
+        hidden = hidden or max(8, channels // 32)
         self.reduce = FoldableSequence(
             nn.Conv2d(channels, hidden, (span, 1), padding=(span // 2, 0)),
             batch_norm(hidden),

@@ -18,18 +18,17 @@ def pool_pyramid(x: Tensor) -> Tensor:
 class SppCsp(nn.Module):
     """The pyramid between two stacks of convolutions, with a cross-stage bypass."""
 
-    def __init__(self, in_channels: int, out_channels: int) -> None:
+    def __init__(self, in_channels: int, out_channels: int, hidden: int | None = None) -> None:
         super().__init__()
-        self.bypass = ConvNormAct(in_channels, out_channels)
+        hidden = hidden or out_channels
+        self.bypass = ConvNormAct(in_channels, hidden)
         self.before = nn.Sequential(
-            ConvNormAct(in_channels, out_channels),
-            ConvNormAct(out_channels, out_channels, 3),
-            ConvNormAct(out_channels, out_channels),
+            ConvNormAct(in_channels, hidden),
+            ConvNormAct(hidden, hidden, 3),
+            ConvNormAct(hidden, hidden),
         )
-        self.after = nn.Sequential(
-            ConvNormAct(4 * out_channels, out_channels), ConvNormAct(out_channels, out_channels, 3)
-        )
-        self.merge = ConvNormAct(2 * out_channels, out_channels)
+        self.after = nn.Sequential(ConvNormAct(4 * hidden, hidden), ConvNormAct(hidden, hidden, 3))
+        self.merge = ConvNormAct(2 * hidden, out_channels)
 
     def forward(self, x: Tensor) -> Tensor:
         pooled = self.after(pool_pyramid(self.before(x)))

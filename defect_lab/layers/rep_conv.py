@@ -1,29 +1,53 @@
 """RepConv, from "RepVGG: Making VGG-style ConvNets Great Again" (Ding et al., 2021)."""
 
+import copy
 from collections import OrderedDict
 
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from defect_lab.layers.conv import ConvNormAct
+from defect_lab.layers.conv import ConvNormAct, batch_norm
 
 
 class RepConv(nn.Module):
-    """Parallel 3×3 and 1×1 branches that fold into one convolution. No identity branch."""
+    """Parallel convolutions of two `sizes` that fold into one.
 
-    def __init__(self, in_channels: int, out_channels: int) -> None:
+    `identity` adds a third branch, a batch norm of the input, where the shapes allow it.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        stride: int = 1,
+        groups: int = 1,
+        sizes: tuple[int, int] = (3, 1),
+        identity: bool = False,
+    ) -> None:
         super().__init__()
-        self.dense = ConvNormAct(in_channels, out_channels, 3, activation=nn.Identity)
-        self.pointwise = ConvNormAct(in_channels, out_channels, 1, activation=nn.Identity)
+        self.margin = (sizes[0] - sizes[1]) // 2
+        self.dense, self.pointwise = (
+            ConvNormAct(in_channels, out_channels, size, stride, groups, nn.Identity)
+            for size in sizes
+        )
+        has_identity = identity and (in_channels, stride) == (out_channels, 1)
+        self.identity = batch_norm(in_channels) if has_identity else None
         self.act = nn.SiLU()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.act(self.dense(x) + self.pointwise(x))
+        y = self.dense(x) + self.pointwise(x)
+        return self.act(y if self.identity is None else y + self.identity(x))
 
     def fold(self) -> nn.Module:
-        conv, pointwise = self.dense.folded_conv(), self.pointwise.folded_conv()
-        assert conv.bias is not None
-        assert pointwise.bias is not None
-        conv.weight = nn.Parameter(conv.weight + F.pad(pointwise.weight, (1, 1, 1, 1)))
-        conv.bias = nn.Parameter(conv.bias + pointwise.bias)
+        conv, smaller = self.dense.folded_conv(), [self.pointwise.folded_conv()]
+        if self.identity is not None:
+            passing = copy.deepcopy(self.pointwise.conv)
+            nn.init.dirac_(passing.weight, passing.groups)
+            smaller.append(fuse_conv_bn_eval(passing, self.identity))
+        for branch in smaller:
+            assert conv.bias is not None
+            assert branch.bias is not None
+            conv.weight = nn.Parameter(conv.weight + F.pad(branch.weight, [self.margin] * 4))
+            conv.bias = nn.Parameter(conv.bias + branch.bias)
         return nn.Sequential(OrderedDict(conv=conv, act=self.act))

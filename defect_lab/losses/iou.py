@@ -29,3 +29,11 @@ def complete_iou(a: Tensor, b: Tensor) -> Tensor:
     trade_off = (aspect / (1 + _EPS - overlap + aspect)).detach()
     diagonal = hull_width.square() + hull_height.square() + _EPS
     return overlap - distance / diagonal - trade_off * aspect
+
+
+def generalised_iou(a: Tensor, b: Tensor) -> Tensor:
+    """IoU less the empty share of the enclosing box (Rezatofighi et al., 2019)."""
+    overlap = iou(a, b)
+    hull = (a[..., 2:].maximum(b[..., 2:]) - a[..., :2].minimum(b[..., :2])).prod(dim=-1) + _EPS
+    areas = (a[..., 2:] - a[..., :2]).prod(dim=-1) + (b[..., 2:] - b[..., :2]).prod(dim=-1)
+    return overlap - (hull - areas / (1 + overlap)) / hull

@@ -13,6 +13,7 @@ from defect_lab.models.anchor_head import AnchorHead, anchor_boxes
 from defect_lab.models.detector import RawOutputs
 
 _MOST_PER_BOX = 10
+_SLOTS_PER_BOX = 9
 
 
 class Nominations(NamedTuple):
@@ -53,11 +54,7 @@ class OtaLoss:
             for raw, anchors, stride in zip(maps, self.head.anchors, self.head.strides, strict=True)
         ]
         _, valid, raw, boxes = (torch.cat(parts, dim=1) for parts in zip(*levels, strict=True))
-        owner, positive = assign_in_chunks(
-            lambda part: _assign(raw[part], boxes[part], valid[part], targets.select(part)),
-            images=len(valid),
-            pairs_per_image=valid.shape[1] * targets.valid.shape[1],
-        )
+        owner, positive = self._owners(raw, boxes, valid, targets)
 
         # Positives are masked, never indexed, so that a GPU need not report how many there are.
         weight = positive.float().unflatten(1, (len(maps), -1))
@@ -79,6 +76,15 @@ class OtaLoss:
             "class": (class_errors.mean(dim=2) * level_mean).sum() * (self.head.num_classes > 1),
         }
         return {name: term * self.gains[name] for name, term in terms.items()}
+
+    def _owners(
+        self, raw: Tensor, boxes: Tensor, valid: Tensor, targets: Targets
+    ) -> tuple[Tensor, Tensor]:
+        return assign_in_chunks(
+            lambda part: _assign(raw[part], boxes[part], valid[part], targets.select(part)),
+            images=len(valid),
+            pairs_per_image=valid.shape[1] * targets.valid.shape[1],
+        )
 
     def _nominate(self, raw: Tensor, anchors: Tensor, stride: int, targets: Targets) -> Nominations:
         images, count, rows, columns, _ = raw.shape
@@ -106,6 +112,17 @@ class OtaLoss:
         )
         valid = suits[..., None] & exists[:, :, None]
         return Nominations(position, valid.flatten(1), picked, boxes.flatten(1, 3))
+
+
+class NominationLoss(OtaLoss):
+    """The loss of YOLOv3 to YOLOv5, in which every nomination learns the box that made it."""
+
+    def _owners(
+        self, raw: Tensor, boxes: Tensor, valid: Tensor, targets: Targets
+    ) -> tuple[Tensor, Tensor]:
+        count, levels = targets.valid.shape[1], len(self.head.strides)
+        owner = torch.arange(count, device=raw.device)[:, None]
+        return owner.expand(len(valid), levels, count, _SLOTS_PER_BOX).flatten(1), valid
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""The anchor-based head with implicit knowledge, from YOLOR and YOLOv7."""
+"""The anchor-based head of YOLOv3 to YOLOv5, and with implicit knowledge of YOLOv7."""
 
 import math
 from collections.abc import Sequence
@@ -13,31 +13,48 @@ COCO_ANCHORS_AT_640 = (
     ((36, 75), (76, 55), (72, 146)),
     ((142, 110), (192, 243), (459, 401)),
 )
+SMALL_ANCHORS_AT_640 = (
+    ((10, 13), (16, 30), (33, 23)),
+    ((30, 61), (62, 45), (59, 119)),
+    ((116, 90), (156, 198), (373, 326)),
+)
 ANCHORS_PER_LEVEL = 3
 
 
-class ImplicitPredictor(nn.Module):
-    """A 1×1 between a learned shift of its input and a learned scale of its output."""
+class Predictor(nn.Module):
+    """A 1×1 whose priors expect eight objects in an image, and all classes to be equally likely."""
 
     def __init__(self, in_channels: int, num_classes: int, cells: float) -> None:
         super().__init__()
         self.num_classes, self.cells = num_classes, cells
-        outputs = ANCHORS_PER_LEVEL * (5 + num_classes)
-        self.conv = nn.Conv2d(in_channels, outputs, 1)
-        self.shift = nn.Parameter(torch.empty(1, in_channels, 1, 1))
-        self.scale = nn.Parameter(torch.empty(1, outputs, 1, 1))
-        self.reset_parameters()
+        self.conv = nn.Conv2d(in_channels, ANCHORS_PER_LEVEL * (5 + num_classes), 1)
+        Predictor.reset_parameters(self)
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
         self.conv.reset_parameters()
-        nn.init.normal_(self.shift, 0, 0.02)
-        nn.init.normal_(self.scale, 1, 0.02)
         assert self.conv.bias is not None
-        # The priors expect eight objects in an image, and all classes to be equally likely.
         bias = self.conv.bias.view(ANCHORS_PER_LEVEL, -1)
         bias[:, 4] += math.log(8 / self.cells)
         bias[:, 5:] += math.log(0.6 / (self.num_classes - 0.99))
+
+    def forward(self,  x: Tensor) -> Tensor:
+        return self.conv(x)
+
+
+class ImplicitPredictor(Predictor):
+    """With a learned shift of its input and a learned scale of its output."""
+
+    def __init__(self, in_channels: int, num_classes: int, cells: float) -> None:
+        super().__init__(in_channels, num_classes, cells)
+        self.shift = nn.Parameter(torch.empty(1, in_channels, 1, 1))
+        self.scale = nn.Parameter(torch.empty(1, self.conv.out_channels, 1, 1))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        nn.init.normal_(self.shift, 0, 0.02)
+        nn.init.normal_(self.scale, 1, 0.02)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.conv(x + self.shift) * self.scale
@@ -56,13 +73,13 @@ class AnchorHead(nn.Module):
     """(levels, anchors, 2) widths and heights in pixels."""
 
     def __init__(
-        self, in_channels: Sequence[int], strides: Sequence[int], num_classes: int, image_size: int
+        self, in_channels: Sequence[int], strides: Sequence[int], num_classes: int, image_size: int, predictor: type[Predictor] = ImplicitPredictor, anchors: Sequence[Sequence[tuple[int, int]]] = COCO_ANCHORS_AT_640,
     ) -> None:
         super().__init__()
         self.strides, self.num_classes = tuple(strides), num_classes
-        self.register_buffer("anchors", torch.tensor(COCO_ANCHORS_AT_640) * (image_size / 640))
+        self.register_buffer("anchors", torch.tensor(anchors) * (image_size / 640))
         self.predictors = nn.ModuleList(
-            ImplicitPredictor(channels, num_classes, (image_size / stride) ** 2)
+            predictor(channels, num_classes, (image_size / stride) ** 2)
             for channels, stride in zip(in_channels, strides, strict=True)
         )
 

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from defect_lab.layers.folding import fold_all
 from defect_lab.models.anchor_head import AnchorHead
-from defect_lab.models.distribution_head import DistributionHead
+from defect_lab.models.cell_head import CellHead
 
-Head = AnchorHead | DistributionHead
+Head = AnchorHead | CellHead
 
 RawOutputs = dict[str, list[Tensor]]
 """Each head's maps, finest first. `main` is the head that inference uses."""
@@ -26,7 +26,10 @@ NeckFactory = Callable[[tuple[int, ...], float], nn.Module]
 
 
 class Detector(nn.Module):
-    """Maps images, (N, 3, H, W) RGB in 0–1, to `RawOutputs`."""
+    """Maps images, (N, 3, H, W) RGB in 0–1, to `RawOutputs`.
+
+    Children named `auxiliary` and `auxiliary_head` serve training alone.
+    """
 
     head: Head
 
@@ -44,6 +47,9 @@ class Detector(nn.Module):
     def deployed(self) -> "Detector":
         """A copy for inference: norms and parallel branches folded, training-only parts gone."""
         twin = copy.deepcopy(self).eval()
+        for name in ("auxiliary", "auxiliary_head"):
+            if hasattr(twin, name):
+                delattr(twin, name)
         with torch.no_grad():
             fold_all(twin)
         return channels_last(twin.eval().requires_grad_(False))

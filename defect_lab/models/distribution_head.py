@@ -1,28 +1,30 @@
-"""The anchor-free head of YOLOv9, which predicts each side's distance as a distribution."""
+"""The anchor-free head of YOLOv8 to YOLOv10, where each distance is a distribution."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from defect_lab.layers.conv import ConvNormAct
-from defect_lab.models.grid import cell_indices
+from defect_lab.models.cell_head import CellHead
+from defect_lab.models.detector import BlockFactory, scale_channels
 
 BINS = 16
 BOX_CHANNELS = 4 * BINS
 
 
 class Tower(nn.Module):
-    """Two 3×3s and a 1×1 whose bias starts at `prior`."""
+    """Two 3×3s, or two of `conv`, and a 1×1 whose bias starts at `prior`."""
 
     def __init__(
-        self, in_channels: int, hidden: int, out_channels: int, prior: float, groups: int = 1
+        self, in_channels: int, hidden: int, out_channels: int, prior: float, groups: int = 1, conv: BlockFactory | None = None
     ) -> None:
         super().__init__()
         self.prior = prior
-        self.first = ConvNormAct(in_channels, hidden, 3)
-        self.second = ConvNormAct(hidden, hidden, 3, groups=groups)
+        self.first = (conv or partial(ConvNormAct, kernel_size=3))(in_channels, hidden)
+        self.second = (conv or partial(ConvNormAct, kernel_size=3, groups=groups))(hidden, hidden)
         self.output = nn.Conv2d(hidden, out_channels, 1, groups=groups)
         self.reset_parameters()
 
@@ -34,7 +36,7 @@ class Tower(nn.Module):
         return self.output(self.second(self.first(x)))
 
 
-class DistributionHead(nn.Module):
+class DistributionHead(CellHead):
     """Gives one (N, 64 + classes, H, W) map per level: 16 bins a side (l, t, r, b), classes."""
 
     def __init__(
@@ -44,19 +46,21 @@ class DistributionHead(nn.Module):
         num_classes: int,
         image_size: int,
         least_box_width: int = BOX_CHANNELS,
+        box_groups: int = 4,
+        width_for_classes: Callable[[int], int] = lambda count: min(2 * count, 128),
+        class_conv: BlockFactory | None = None,
     ) -> None:
-        super().__init__()
-        self.strides, self.num_classes = tuple(strides), num_classes
+        super().__init__(strides, num_classes)
         box_width = max(in_channels[0] // 16 * 4, least_box_width)
-        class_width = max(in_channels[0], min(2 * num_classes, 128))
+        class_width = max(in_channels[0], width_for_classes(num_classes))
         self.box_towers = nn.ModuleList(
-            Tower(channels, box_width, BOX_CHANNELS, prior=1.0, groups=4)
+            Tower(channels, box_width, BOX_CHANNELS, prior=1.0, groups=box_groups)
             for channels in in_channels
         )
         # The prior expects five objects in an image, spread over the classes.
         priors = [math.log(5 / num_classes / (image_size / stride) ** 2) for stride in strides]
         self.class_towers = nn.ModuleList(
-            Tower(channels, class_width, num_classes, prior)
+            Tower(channels, class_width, num_classes, prior, conv=class_conv)
             for channels, prior in zip(in_channels, priors, strict=True)
         )
         # A frozen parameter and not a buffer, because published counts include these values.
@@ -70,31 +74,10 @@ class DistributionHead(nn.Module):
             )
         ]
 
-    def decode(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """Boxes (N, A, 4) as xyxy pixels and scores (N, A, classes), over all levels."""
-        box_logits, class_logits = join_levels(maps)
-        return self.boxes(box_logits, *self.cells(maps)), class_logits.sigmoid()
-
-    def cells(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """Every cell's centre (A, 2) in pixels, and its stride (A, 1)."""
-        centres = [
-            (cell_indices(raw.shape[2], raw.shape[3], raw.device) + 0.5) * stride
-            for raw, stride in zip(maps, self.strides, strict=True)
-        ]
-        strides = [
-            torch.full_like(level[:, :1], stride)
-            for level, stride in zip(centres, self.strides, strict=True)
-        ]
-        return torch.cat(centres), torch.cat(strides)
-
-    def boxes(self, box_logits: Tensor, centres: Tensor, strides: Tensor) -> Tensor:
-        """Xyxy pixel boxes from (..., 64) logits and their cells."""
-        distances = box_logits.unflatten(-1, (4, BINS)).softmax(dim=-1) @ self.bins * strides
-        return torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], dim=-1)
+    def distances(self, box_logits: Tensor) -> Tensor:
+        return box_logits.unflatten(-1, (4, BINS)).softmax(dim=-1) @ self.bins
 
 
-def join_levels(maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-    """Box logits (N, A, 64) and class logits (N, A, classes), by level and then row by row."""
-    joined = torch.cat([raw.permute(0, 2, 3, 1).flatten(1, 2) for raw in maps], dim=1)
-    box_logits, class_logits = joined.split([BOX_CHANNELS, joined.shape[2] - BOX_CHANNELS], dim=2)
-    return box_logits, class_logits
+def least_box_width(width: float) -> int:
+    """At its full 64 channels, the box tower would dominate a narrow network's cost."""
+    return max(32, scale_channels(BOX_CHANNELS, width))

@@ -1,6 +1,5 @@
 """YOLOv9c (Wang, Yeh and Liao, 2024), the baseline of EPSC-YOLO."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,7 +10,7 @@ from defect_lab.layers.conv import strided_conv
 from defect_lab.layers.downsample import AverageDown
 from defect_lab.layers.gelan import Gelan
 from defect_lab.layers.pyramid_pooling import SppElan
-from defect_lab.models.backbone import StagedBackbone
+from defect_lab.models.backbone import StagedBackbone, plain_stem
 from defect_lab.models.detector import (
     AttentionFactory,
     BlockFactory,
@@ -22,7 +21,7 @@ from defect_lab.models.detector import (
     neck_channels,
     scale_channels,
 )
-from defect_lab.models.distribution_head import DistributionHead
+from defect_lab.models.distribution_head import DistributionHead, least_box_width
 from defect_lab.models.necks import GelanNeck
 
 
@@ -33,13 +32,10 @@ def _backbone(
     stage_block: BlockFactory = Gelan,
 ) -> StagedBackbone:
     scaled = partial(scale_channels, width=width)
-    stem = OrderedDict(
-        down1=strided_conv(3, scaled(64)),
-        down2=stem_conv(scaled(64), scaled(128)),
-        attention=attention_or_identity(stem_attention, scaled(128)),
-    )
+    stem = plain_stem(scaled(64), scaled(128), second=stem_conv)
+    stem.attention = attention_or_identity(stem_attention, scaled(128))
     return StagedBackbone(
-        nn.Sequential(stem),
+        stem,
         scaled(128),
         stage_block,
         AverageDown,
@@ -113,8 +109,7 @@ class YOLOv9c(Detector):
             strides=self.backbone.strides,
             num_classes=num_classes,
             image_size=image_size,
-            # At its full 64 channels, the box tower would dominate a narrow network's cost.
-            least_box_width=max(32, scale_channels(64, width)),
+            least_box_width=least_box_width(width),
         )
         self.head = head(neck_channels(self.neck))
         self.auxiliary = AuxiliaryBranch((c3, c4, c5), width, auxiliary_stem_conv)
@@ -127,8 +122,3 @@ class YOLOv9c(Detector):
         if hasattr(self, "auxiliary"):
             outputs["auxiliary"] = self.auxiliary_head(self.auxiliary(images, (p3, p4, p5)))
         return outputs
-
-    def fold(self) -> nn.Module:
-        if hasattr(self, "auxiliary"):
-            del self.auxiliary, self.auxiliary_head
-        return self

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from defect_lab.evaluation.figures import DEPLOYMENT_SCORE_FLOOR
 from defect_lab.nested import flatten
-from defect_lab.reporting.results import Table
+from defect_lab.reporting.results import Table, transfer_of
 from defect_lab.runs.records import Result
 from defect_lab.text import count_of, some_of
 
@@ -27,8 +27,12 @@ def setting(table: Table) -> Iterator[str]:
         f"Width {_each(cell.spec.network.model.get('width', 1) for cell in cells)}, "
         f"{_each(r.image_size for r in recipes)} px, {_each(count_of(r.epochs, 'epoch') for r in recipes)}, "
         f"batch {_each(r.batch_size for r in recipes)}, {_each(r.optimizer for r in recipes)}, "
-        f"from scratch. Seeds: {_each((cell.spec.seed for cell in cells), ', ')}."
+        f"from {_each(c.spec.weights.name if c.spec.weights else 'scratch' for c in cells)}. "
+        f"Seeds: {_each((cell.spec.seed for cell in cells), ', ')}."
     )
+    for row, cell in table.first_of_each_row(table.finished).items():
+        if (transfer := transfer_of(cell)) and transfer.reshaped:
+            yield f"In {row}, these layers have another shape and start anew: {some_of(transfer.reshaped, 12)}."
     attempts = [attempt for cell in table.finished for attempt in cell.run.provenance().attempts]
     if attempts:
         machines = _each((f"{a.hardware}, in {a.precision}" for a in attempts), "; ")

@@ -11,7 +11,7 @@ import pandas as pd
 from defect_lab.evaluation.figures import ACCURACIES, Speed
 from defect_lab.evaluation.ranking import Ranking
 from defect_lab.runs.predictions import Predictions, load_predictions
-from defect_lab.runs.records import Result, State
+from defect_lab.runs.records import Result, State, Transfer
 from defect_lab.studies.cells import Cell, Study
 
 VALIDATION = tuple(f"val_{name}" for name in ACCURACIES)
@@ -72,6 +72,10 @@ class Table:
             frame[name], frame[f"{name}_sd"] = groups[name].mean(), groups[name].std()
         for name in COSTS:
             frame[name] = groups[name].first()
+        if any(cell.spec.weights for cell in self.cells):
+            transfers = {row: transfer_of(c) for row, c in self.first_of_each_row(self.finished).items()}
+            shares = {row: 100 * own.share if own else 0 for row, own in transfers.items()}
+            frame["pretrained"] = pd.Series(shares, dtype=float)
         frame["fps"] = pd.Series(
             {row: speed.fps for row, speed in self.speeds.items()}, dtype=float
         )
@@ -115,6 +119,10 @@ def _line(cell: Cell, state: State) -> dict[str, Any]:
             line[f"val_{name}"] = 100 * getattr(metrics["val"], name)
         line |= {name: getattr(cost, name) for name in COSTS}
     return line
+
+
+def transfer_of(cell: Cell) -> Transfer | None:
+    return Transfer.read_if_present(cell.run.transfer_file)
 
 
 def published(cell: Cell) -> dict[str, float]:

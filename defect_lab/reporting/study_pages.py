@@ -9,7 +9,7 @@ from defect_lab.reporting.document import Block, Commands, Grid, Heading, Plot, 
 from defect_lab.reporting.examples import gallery
 from defect_lab.reporting.results import Table
 from defect_lab.reporting.soft_nms import cells_with_soft_nms, suppression_table
-from defect_lab.reporting.tables import ablation_table, class_table, deployment_table
+from defect_lab.reporting.tables import ablation_table, class_table, deployment_table, quoted_table
 from defect_lab.reporting.verdicts import comparison_table, findings
 from defect_lab.studies.cells import Cell, Study
 from defect_lab.studies.timing import is_training
@@ -24,6 +24,8 @@ def study_blocks(study: Study, compared: Compared, commands: Sequence[str]) -> I
         yield from (Heading(2, table.title), Grid(ablation_table(table)))
         if cautions := list(notes.cautions(table)):
             yield from (Heading(3, "Cautions"), Points(cautions))
+        if not (quoted := quoted_table(table)).empty:
+            yield from (Heading(3, "Quoted from the paper, and not trained here"), Grid(quoted))
         if table.finished:
             yield from _comparisons(table, comparisons)
             if (soft := cells_with_soft_nms(table)) and not is_training(study.workspace):

@@ -23,6 +23,8 @@ def ablation_table(table: Table) -> pd.DataFrame:
         (label, rows[f"component_{name}"].map({True: "✓", False: ""}))
         for name, label in table.components.items()
     ]
+    if "pretrained" in rows:
+        columns.append(("Pretrained (%)", _fixed(rows["pretrained"], 1)))
     columns.append(("Runs", _counts(rows)))
     columns += [(TITLES[name], _spread(rows, name)) for name in list(TITLES)[:4]]
     columns += [
@@ -35,6 +37,13 @@ def ablation_table(table: Table) -> pd.DataFrame:
         if (name := column.removeprefix("published_")) != column
     ]
     return _frame(columns)
+
+
+def quoted_table(table: Table) -> pd.DataFrame:
+    config = table.cells[0].config
+    quoted = pd.DataFrame.from_dict(config.study.quoted.get(config.data.name, {}), orient="index")
+    columns = [(TITLES.get(name, name), quoted[name].map(_as_published)) for name in quoted.columns]
+    return _frame([("Method", quoted.index.to_series()), *columns])
 
 
 def deployment_table(table: Table) -> pd.DataFrame:

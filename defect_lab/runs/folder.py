@@ -23,6 +23,7 @@ class RunFolder:
     data_file = _File("data.json")
     split_file = _File("split.csv")
     provenance_file = _File("provenance.json")
+    transfer_file = _File("transfer.json")
     history_file = _File("history.json")
     last_checkpoint = _File("last.pt")
     best_checkpoint = _File("best.pt")

@@ -54,5 +54,6 @@ class Check(Settings):
 
 
 class Checks(Settings):
+    workspace: Path
     trainer: TrainerSettings
     checks: dict[str, Check]

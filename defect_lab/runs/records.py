@@ -108,5 +108,12 @@ class Result(Stored):
     peak_memory_bytes: int
 
 
+class Transfer(Stored):
+    """What a run took from its initial weights."""
+
+    share: float
+    reshaped: tuple[str, ...]
+
+
 class Failure(Stored):
     cause: str

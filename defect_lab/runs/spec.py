@@ -36,12 +36,18 @@ class Network(Settings):
         return cls(model=model, loss=loss, sources=sources, packages=packages)
 
 
+class InitialWeights(Settings):
+    name: str
+    digest: str
+
+
 class RunSpec(Stored):
     revision: int = TRAINING_REVISION
     network: Network
     recipe: Recipe
     seed: int
     data: DataSummary
+    weights: InitialWeights | None = None
 
     @cached_property
     def id(self) -> str:
@@ -52,6 +58,7 @@ class RunSpec(Stored):
             "recipe": self.recipe.model_dump(exclude_defaults=True),
             "seed": self.seed,
             "data": self.data.digest,
+            **({"weights": self.weights.digest} if self.weights else {}),
         }
         return "r" + digest_of(_with_whole_numbers(identity))[:15]
 

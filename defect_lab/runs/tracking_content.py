@@ -20,6 +20,7 @@ def parameters(spec: RunSpec, cell: CellRecord) -> dict[str, str]:
         "scale": cell.scale,
         "data": cell.data,
         "seed": spec.seed,
+        "weights": spec.weights.name if spec.weights else "none",
         **({} if cell.fold is None else {"fold": cell.fold}),
         **{f"component_{name}": "on" if on else "off" for name, on in cell.components.items()},
         **flatten(cell.evaluation.model_dump(include={"suppression"})),

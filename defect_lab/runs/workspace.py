@@ -43,6 +43,9 @@ class Workspace:
         self.cache.mkdir(parents=True, exist_ok=True)
         return FileLock(self.cache / "mirror.lock")
 
+    def weights_file(self, digest: str) -> Path:
+        return self.cache / "weights" / f"{digest[:24]}.pt"
+
     def run(self, run_id: str) -> RunFolder:
         return RunFolder(self.root / "runs" / run_id)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 from defect_lab.data.dataset import Dataset
@@ -10,6 +11,7 @@ from defect_lab.data.loading import open_dataset
 from defect_lab.data.settings import DataSettings
 from defect_lab.errors import UserError
 from defect_lab.runs.folder import RunFolder
+from defect_lab.runs.initial_weights import find_weights
 from defect_lab.runs.records import CellRecord, Evaluation, State
 from defect_lab.runs.spec import RunSpec
 from defect_lab.runs.workspace import Workspace
@@ -38,7 +40,11 @@ class Cell:
     dataset: Dataset
     spec: RunSpec
     record: CellRecord
-    run: RunFolder
+    workspace: Workspace
+
+    @property
+    def run(self) -> RunFolder:
+        return self.workspace.run(self.spec.id)
 
     @property
     def name(self) -> str:
@@ -69,6 +75,7 @@ class CellMaker:
     def __init__(self, composer: Composer) -> None:
         self.workspace, self._components = composer.workspace, composer.options("component")
         self._datasets: dict[str, Dataset] = {}
+        self._weights = cache(partial(find_weights, workspace=self.workspace))
 
     def dataset(self, settings: DataSettings) -> Dataset:
         key = settings.model_dump_json()
@@ -81,7 +88,7 @@ class CellMaker:
         config, network = place.config, place.config.network
         dataset = self.dataset(config.data)
         spec = RunSpec(
-            network=network, recipe=config.recipe, seed=config.seed, data=dataset.summary
+            network=network, recipe=config.recipe, seed=config.seed, data=dataset.summary, weights=self._weights(config.weights) if config.weights else None
         )
         record = CellRecord(
             experiment=experiment,
@@ -94,7 +101,7 @@ class CellMaker:
             evaluation=Evaluation(suppression=config.suppression, with_test=search is None),
             search=search,
         )
-        return Cell(config, place.ablation, dataset, spec, record, self.workspace.run(spec.id))
+        return Cell(config, place.ablation, dataset, spec, record, self.workspace)
 
 
 def expand(composer: Composer) -> Study:

@@ -4,6 +4,7 @@ import json
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from defect_lab.errors import UserError
@@ -41,7 +42,7 @@ def check(cells: Sequence[Cell], trainer: TrainerSettings, rehearse: bool = True
         )
         for key, cell in reversed(distinct.items())
     }
-    answers = _ask(Checks(trainer=trainer, checks=checks))
+    answers = _ask(Checks(workspace=cells[0].workspace.root if cells else Path(), trainer=trainer, checks=checks))
     if "cause" in answers or "gpus" not in answers:
         raise UserError(answers.get("cause", f"Building {answers.get('row', 'a model')} crashed."))
     findings = Findings(gpus=answers["gpus"])
@@ -66,7 +67,7 @@ def count_gpus(trainer: TrainerSettings) -> int:
 def _key(cell: Cell) -> str:
     recipe = cell.spec.recipe
     shape = recipe.image_size, recipe.batch_size, cell.record.data, cell.run.is_trained()
-    return digest_of([cell.spec.network.model_dump(), shape])
+    return digest_of([cell.spec.model_dump(include={"network", "weights"}), shape])
 
 
 def _ask(checks: Checks) -> dict[str, Any]:

@@ -21,6 +21,7 @@ class StudySettings(Settings):
     also_on: tuple[str, ...]
     source: str | None
     published: dict[str, dict[str, dict[str, float]]]
+    quoted: dict[str, dict[str, dict[str, float]]]
 
 
 class Config(Settings):
@@ -35,6 +36,7 @@ class Config(Settings):
     losses: dict[str, dict[str, Any]]
     recipe: Recipe
     seed: int
+    weights: str | None
     data: DataSettings
     suppression: Suppression
     trainer: TrainerSettings

@@ -15,7 +15,7 @@ from defect_lab.errors import UserError
 YAML_KEYS = ("data.rename", "data.classes")
 """Their values are read as YAML, because Hydra's grammar has no room for most class names."""
 
-_PATH_KEY = re.compile(r"data\.(root|split|names)|roots\.\w+")
+_PATH_KEY = re.compile(r"data\.(root|split|names)|roots\.\w+|weights")
 _TEXT_KEYS = (
     "workspace",
     "run",

@@ -8,7 +8,6 @@ from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.job import Job
 from defect_lab.runs.records import DataLocation, Evaluation
 from defect_lab.runs.spec import RunSpec
-from defect_lab.runs.workspace import Workspace
 from defect_lab.studies.cells import Cell
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.machine import divide
@@ -56,8 +55,7 @@ def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
 def add_evaluations(cells: Sequence[Cell], evaluations: tuple[Evaluation, ...]) -> None:
     """Makes those that these finished cells' runs lack."""
     if lacking := [c for c in cells if not all(map(c.run.is_evaluated, evaluations))]:
-        workspace = Workspace(lacking[0].run.path.parents[1])
-        jobs = jobs_for(lacking, workspace, lacking[0].config.trainer)
+        jobs = jobs_for(lacking, lacking[0].workspace, lacking[0].config.trainer)
         _carry_out([job.model_copy(update={"evaluations": evaluations}) for job in jobs])
 
 

@@ -21,15 +21,18 @@ from defect_lab.errors import UserError
 from defect_lab.evaluation.cost import measure_cost
 from defect_lab.evaluation.hardware import choose_precision, describe_device
 from defect_lab.models.anchor_head import AnchorHead
+from defect_lab.models.detector import Detector
 from defect_lab.ops.boxes import sizes
 from defect_lab.runs.building import build_loss
 from defect_lab.runs.checkpoints import save_checkpoint, untrained_detector
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import Result
 from defect_lab.runs.spec import RunSpec
+from defect_lab.runs.workspace import Workspace
 from defect_lab.training.epoch_end import EpochEnd
 from defect_lab.training.module import DetectorModule
 from defect_lab.training.provenance import record_attempt
+from defect_lab.training.warm_start import warm_start
 
 _LIGHTNING_PRECISIONS: dict[str, Any] = {
     "float32": "32-true",
@@ -39,7 +42,7 @@ _LIGHTNING_PRECISIONS: dict[str, Any] = {
 
 
 def fit(
-    run: RunFolder,
+    workspace: Workspace,
     spec: RunSpec,
     training: PreparedImages,
     validation: PreparedImages,
@@ -47,7 +50,10 @@ def fit(
     precision: str,
 ) -> None:
     precision = choose_precision(precision, device)
-    module = build_module(spec, training)
+    run, detector = workspace.run(spec.id), untrained_detector(spec)
+    if transfer := warm_start(detector, spec, workspace):
+        transfer.write(run.transfer_file)
+    module = build_module(spec, detector, training)
     epoch_end = EpochEnd(module, run, validation, spec.data.classes, precision)
     # Where only the last steps were missing, the first rank may have taken the checkpoint away.
     if run.is_trained():
@@ -65,8 +71,8 @@ def fit(
         _finish(run, spec, epoch_end)
 
 
-def build_module(spec: RunSpec, images: PreparedImages) -> DetectorModule:
-    recipe, detector = spec.recipe, untrained_detector(spec)
+def build_module(spec: RunSpec, detector: Detector, images: PreparedImages) -> DetectorModule:
+    recipe = spec.recipe
     if recipe.fit_anchors and isinstance(detector.head, AnchorHead):
         anchors = detector.head.anchors.view(-1, 2)
         boxes = np.concatenate([objects.boxes for objects in images.objects])

@@ -8,6 +8,7 @@ from defect_lab.errors import UserError, explain
 from defect_lab.ops.preprocessing import padded
 from defect_lab.processes import Answer, serve_parent
 from defect_lab.runs.job import Checks
+from defect_lab.runs.workspace import Workspace
 
 
 def _work(request: Checks, answer: Answer) -> None:
@@ -18,13 +19,17 @@ def _work(request: Checks, answer: Answer) -> None:
     from defect_lab.runs.building import build_loss
     from defect_lab.runs.checkpoints import untrained_detector
     from defect_lab.training.rehearsal import check_inference, rehearse_training
+    from defect_lab.training.warm_start import warm_start
 
+    workspace = Workspace(request.workspace)
     device = choose_device(request.trainer.accelerator)
     precision = choose_precision(request.trainer.precision, device)
     for check in request.checks.values():
         answer({"row": check.row})
         try:
             detector = untrained_detector(check.spec)
+            if not workspace.run(check.spec.id).is_trained():
+                warm_start(detector, check.spec, workspace)
             build_loss(check.spec.network, detector, check.spec.recipe.image_size)
             check_inference(detector.to(device), padded(check.size, detector.stride))
         except Exception as error:

@@ -5,6 +5,8 @@ hydra:
       ablation: v9c,v9c_ema,v9c_ema_pyconv,v9c_ema_pyconv_soft,epsc_yolo
       seed: 0,1,2
 
+weights: ${pretrained_start}
+
 study:
   title: EPSC-YOLO ablation
   reference: v9c

@@ -6,6 +6,8 @@ from torch.nn import functional as F
 
 from defect_lab.layers.cisba import Cisba
 from defect_lab.layers.coordinate_attention import ShortcutCoordinateAttention
+from defect_lab.layers.eca import Eca
+from defect_lab.layers.simam import SimAm
 from defect_lab.layers.ema_attention import EmaAttention
 from defect_lab.layers.fusion_faster import PartialConv
 from defect_lab.layers.involution import Involution
@@ -50,3 +52,13 @@ def test_ema_equals_one_group_at_a_time():
 def test_partial_convolution_passes_three_quarters_unchanged():
     x = torch.randn(1, 16, 4, 4)
     assert (PartialConv(16)(x) == x).all(dim=(0, 2, 3)).tolist() == [False] * 4 + [True] * 12
+
+
+def test_simam_follows_its_energy():
+    x = torch.randn(2, 3, 4, 5)
+    energy = (x - x.mean((2, 3), keepdim=True)) ** 2 / (4 * (x.var((2, 3), keepdim=True) + 1e-4))
+    torch.testing.assert_close(SimAm(3)(x), x * (energy + 0.5).sigmoid())
+
+
+def test_eca_sizes_its_kernel_by_the_channels():
+    assert [Eca(channels).conv.kernel_size[0] for channels in (64, 128, 512)] == [3, 5, 5]

@@ -7,9 +7,9 @@ from defect_lab.evaluation.cost import measure_cost
 from tests.support.rows import detector_of
 
 
-def _cost(*overrides):
+def _cost(*overrides, classes=6):
     with torch.device("meta"):
-        return measure_cost(detector_of(*overrides, "scale=paper"), (640, 640))
+        return measure_cost(detector_of(*overrides, "scale=paper", classes=classes), (640, 640))
 
 
 @pytest.mark.parametrize(
@@ -44,3 +44,38 @@ def test_as_deployed(row, params, gflops):
     cost = _cost(row)
     assert cost.deployed_params == params
     assert cost.deployed_gflops == pytest.approx(gflops, rel=0.002)
+
+
+@pytest.mark.parametrize(
+    ("model", "params", "gflops"),
+    [
+        ("yolov3", 61_550_659, 155.34),
+        ("yolov4m_mish", 24_377_451, 53.44),
+        ("yolov5n", 1_772_035, 4.24),
+        ("yolov5s", 7_035_811, 15.99),
+        ("yolov5m", 20_891_523, 48.28),
+        ("yolov7_tiny", 6_028_518, 13.22),
+        ("yolov8n", 3_012_018, 8.20),
+        ("yolov8s", 11_137_922, 28.65),
+        ("yolov8m", 25_859_794, 79.07),
+        ("yolov9t", 2_661_236, 11.04),
+        ("yolov9s", 9_747_236, 39.62),
+        ("yolov10n", 2_709_380, 8.40),
+        ("yolov10s", 8_070_996, 24.79),
+        ("yolov10m", 16_491_076, 63.99),
+    ],
+)
+def test_comparison_detectors(model, params, gflops):
+    cost = _cost(f"model={model}")
+    assert cost.params == params
+    # The official counter leaves out the matrix products of self-attention.
+    assert cost.gflops == pytest.approx(gflops, rel=0.01 if "v10" in model else 0.002)
+
+
+@pytest.mark.parametrize(
+    ("model", "millions", "gflops"),
+    [("yolov6n", 4.7, 11.4), ("yolov6s", 18.5, 45.3), ("gold_yolo_n", 5.6, 12.1), ("gold_yolo_s", 21.5, 46.0)],
+)
+def test_detectors_with_published_costs_alone(model, millions, gflops):
+    cost = _cost(f"model={model}", classes=80)
+    assert (cost.deployed_params / 1e6, cost.deployed_gflops) == pytest.approx((millions, gflops), rel=0.05)

@@ -11,6 +11,8 @@ _EVERY_BLOCK = [
     "component=[fusion_faster_a,ema,cisba]",
     "ablation=v9c",
     "ablation=epsc_yolo",
+    "component=[gam,weighted_bifpn]",
+    *(f"model={name}" for name in ("yolov5n", "yolov6n", "gold_yolo_n", "yolov9t", "yolov10s")),
 ]
 
 

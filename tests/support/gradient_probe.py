@@ -9,6 +9,7 @@ import torch
 from pytorch_lightning import Callback
 
 from defect_lab.data.prepared import PreparedImages
+from defect_lab.runs.checkpoints import untrained_detector
 from defect_lab.studies.cells import expand
 from defect_lab.studies.composition import Composer
 from defect_lab.training.fit import build_module, build_trainer
@@ -20,7 +21,7 @@ def module_of(workspace, *overrides):
     study = expand(Composer([*overrides, f"workspace={workspace}"]))
     (cell,), cache = study.cells, study.workspace.cache
     images = PreparedImages(cell.dataset, "train", cell.spec.recipe.preprocessing, cache)
-    return build_module(cell.spec, images)
+    return build_module(cell.spec, untrained_detector(cell.spec), images)
 
 
 def _gradients(module):

@@ -6,6 +6,7 @@ import yaml
 
 from defect_lab.files import write_text
 from defect_lab.studies.search.tuning import Search
+from defect_lab.text import redact
 
 
 def write_winner(search: Search, number: int) -> Path:
@@ -20,6 +21,7 @@ def write_winner(search: Search, number: int) -> Path:
         ],
         "row": f"Trial {number} of {search.name}",
         **{key: values[key] for key in ("model", "loss", "recipe", "suppression")},
+        "weights": config.weights and redact(config.weights),
     }
     # The trial is in the name, so a longer search never changes what an earlier winner means.
     file = search.composer.workspace.experiments / "ablation" / f"{search.name}_trial_{number}.yaml"

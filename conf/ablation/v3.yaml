@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /model: yolov3
+  - override /component: []

@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - override /recipe: yolov9
+
+model:
+  _target_: defect_lab.models.yolov8.YOLOv8
+  size: n
+loss: task_aligned
+narrow_width: 0.5
+official_weights: https://github.com/ultralytics/assets/releases/download/v8.2.0/yolov8n.pt
+labels:
+  yolov8n: YOLOv8n

@@ -1,0 +1,1 @@
+"""Starting from released checkpoints, or from earlier runs."""
