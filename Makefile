@@ -14,7 +14,7 @@ LAB = $(BIN)/defect-lab $(1) "workspace=$$WORKSPACE"
 
 help:
 	@echo "make demo             a small ablation on generated images, with its report"
-	@echo "make reproduce-paper  [DATA=dir] [GC10=dir] [SCALE=paper|cpu|smoke] [SEEDS=3] [STUDIES=]"
+	@echo "make reproduce-paper  [DATA=dir] [GC10=dir] [SCALE=paper|cpu|smoke] [SEEDS=3] [STUDIES=all]"
 	@echo "make ui               [PORT=5000] opens the runs in MLflow"
 	@echo "make test, lint, test-slurm, test-soak"
 

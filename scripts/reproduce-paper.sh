@@ -10,6 +10,7 @@ fi
 arguments=("workspace=$WORKSPACE" "scale=$SCALE" "seed=$seeds" "$@")
 [[ -z ${DATA:-} ]] || arguments+=("data.root=$DATA")
 [[ -z ${GC10:-} ]] || arguments+=("roots.gc10_det=$GC10")
+[[ $STUDIES != all ]] || STUDIES=efc_ablation,epsc_ablation,efc_attention,efc_comparison,epsc_comparison
 read -ra studies <<<"${STUDIES//,/ }"
 
 echo "Reproducing ${studies[*]} at scale=$SCALE."
