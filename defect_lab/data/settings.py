@@ -4,7 +4,14 @@ import re
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, field_serializer, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from defect_lab.settings import Fraction, Settings
 from defect_lab.text import redact

@@ -9,7 +9,10 @@ NO_BOX = -1
 
 
 def match(
-    truth: Objects, found: Detections, least_ious: tuple[float, ...] = (0.5,), any_class: bool = False
+    truth: Objects,
+    found: Detections,
+    least_ious: tuple[float, ...] = (0.5,),
+    any_class: bool = False,
 ) -> Integers:
     """(thresholds, detections) indices into `truth`. Best first, each takes the closest free box."""
     overlaps = iou(found.boxes.T[:, :, None], truth.boxes.T[:, None])

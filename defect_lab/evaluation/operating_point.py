@@ -14,7 +14,9 @@ class PrecisionRecall:
     def __init__(self, truth: Sequence[Objects], found: Sequence[Detections]) -> None:
         labels = np.concatenate([image.labels for image in found])
         scores = np.concatenate([image.scores for image in found])
-        hits = np.concatenate([match(*image)[0] != NO_BOX for image in zip(truth, found, strict=True)])
+        hits = np.concatenate(
+            [match(*image)[0] != NO_BOX for image in zip(truth, found, strict=True)]
+        )
         wanted = np.bincount(np.concatenate([image.labels for image in truth]))
         self._hit_scores = np.unique(scores[hits])
         self._classes = [

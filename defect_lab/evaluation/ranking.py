@@ -32,7 +32,9 @@ class Ranking:
 
     def __init__(self, truth: Sequence[Objects], found: Sequence[Detections]) -> None:
         self.images = len(truth)
-        hits = np.hstack([match(*pair, COCO_IOUS) != NO_BOX for pair in zip(truth, found, strict=True)])
+        hits = np.hstack(
+            [match(*pair, COCO_IOUS) != NO_BOX for pair in zip(truth, found, strict=True)]
+        )
         scores = np.concatenate([image.scores for image in found])
         (true_labels, true_images), (labels, images) = _joined(truth), _joined(found)
         self._classes = []
@@ -62,7 +64,9 @@ class Ranking:
             recall, precision = _curve(ranked, level)
             if not ranked.hits[level].any():
                 return 0.0
-            return float(np.trapezoid(np.interp(RECALLS, [0, *recall, 1], [1, *precision, 0]), RECALLS))
+            return float(
+                np.trapezoid(np.interp(RECALLS, [0, *recall, 1], [1, *precision, 0]), RECALLS)
+            )
 
         levels = range(len(COCO_IOUS))
         return np.mean([[area(ranked, n) for n in levels] for ranked in self._classes], axis=0)

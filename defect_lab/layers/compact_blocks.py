@@ -27,7 +27,9 @@ class InvertedUnit(nn.Module):
         self.steps = nn.Sequential(
             depthwise_conv(channels),
             ConvNormAct(channels, wide),
-            RepConv(wide, wide, groups=wide, sizes=(7, 3)) if large_kernel else depthwise_conv(wide),
+            RepConv(wide, wide, groups=wide, sizes=(7, 3))
+            if large_kernel
+            else depthwise_conv(wide),
             ConvNormAct(wide, channels),
             depthwise_conv(channels),
         )

@@ -61,7 +61,9 @@ class TaskAlignedLoss:
         distribution = _distribution_error(cells.box_logits, cells.true_distances)
         terms = {
             "box": (cells.weight * (1 - complete_iou(cells.boxes, cells.truth))).sum(),
-            "class": F.binary_cross_entropy_with_logits(cells.class_logits, cells.wanted, reduction="sum"),
+            "class": F.binary_cross_entropy_with_logits(
+                cells.class_logits, cells.wanted, reduction="sum"
+            ),
             "distribution": (cells.weight * distribution).sum(),
         }
         return {name: term * self.gains[name] / cells.total_weight for name, term in terms.items()}

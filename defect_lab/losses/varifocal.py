@@ -18,8 +18,12 @@ class VarifocalLoss:
 
     def __call__(self, outputs: RawOutputs, targets: Targets) -> LossTerms:
         cells = assigned(self.head, outputs["main"], targets, _RULE)
-        errors = F.binary_cross_entropy_with_logits(cells.class_logits, cells.wanted, reduction="none")
-        background = _BACKGROUND_WEIGHT * cells.class_logits.sigmoid().square() * (cells.wanted == 0)
+        errors = F.binary_cross_entropy_with_logits(
+            cells.class_logits, cells.wanted, reduction="none"
+        )
+        background = (
+            _BACKGROUND_WEIGHT * cells.class_logits.sigmoid().square() * (cells.wanted == 0)
+        )
         terms = {
             "box": (cells.weight * (1 - generalised_iou(cells.boxes, cells.truth))).sum(),
             "class": (errors * (cells.wanted + background)).sum(),

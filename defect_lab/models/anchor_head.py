@@ -38,7 +38,7 @@ class Predictor(nn.Module):
         bias[:, 4] += math.log(8 / self.cells)
         bias[:, 5:] += math.log(0.6 / (self.num_classes - 0.99))
 
-    def forward(self,  x: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         return self.conv(x)
 
 
@@ -73,7 +73,13 @@ class AnchorHead(nn.Module):
     """(levels, anchors, 2) widths and heights in pixels."""
 
     def __init__(
-        self, in_channels: Sequence[int], strides: Sequence[int], num_classes: int, image_size: int, predictor: type[Predictor] = ImplicitPredictor, anchors: Sequence[Sequence[tuple[int, int]]] = COCO_ANCHORS_AT_640,
+        self,
+        in_channels: Sequence[int],
+        strides: Sequence[int],
+        num_classes: int,
+        image_size: int,
+        predictor: type[Predictor] = ImplicitPredictor,
+        anchors: Sequence[Sequence[tuple[int, int]]] = COCO_ANCHORS_AT_640,
     ) -> None:
         super().__init__()
         self.strides, self.num_classes = tuple(strides), num_classes

@@ -48,7 +48,9 @@ class StagedBackbone(nn.Module):
             channels = down_widths[0]
         self.stages = nn.ModuleList([nn.Sequential(first)])
         for stage, (entry, out) in enumerate(zip(down_widths, stage_widths[1:], strict=True)):
-            parts = OrderedDict(down=downs[stage](channels, entry), block=blocks[stage + 1](entry, out))
+            parts = OrderedDict(
+                down=downs[stage](channels, entry), block=blocks[stage + 1](entry, out)
+            )
             self.stages.append(nn.Sequential(parts))
             channels = out
         self.out_channels = tuple(stage_widths[self._first_output :])

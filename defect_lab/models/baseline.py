@@ -48,13 +48,17 @@ class Baseline(Detector):
     ) -> None:
         super().__init__()
         if size not in self.sizes:
-            raise UserError(f"model.size is {size}; {type(self).__name__} has {', '.join(self.sizes)}.")
+            raise UserError(
+                f"model.size is {size}; {type(self).__name__} has {', '.join(self.sizes)}."
+            )
         self.backbone, self.pooling, c5, self.neck, head, activation = self.parts(size, width)
         for module in list(self.modules()):
             if isinstance(getattr(module, "act", None), nn.SiLU):
                 module.act = activation()
         *_, c3, c4, _ = self.backbone.out_channels
-        self.backbone.stem.attention = attention_or_identity(stem_attention, self.backbone.stem_channels)
+        self.backbone.stem.attention = attention_or_identity(
+            stem_attention, self.backbone.stem_channels
+        )
         self.p3_attention = attention_or_identity(p3_attention, c3)
         self.p4_attention = attention_or_identity(p4_attention, c4)
         self.p5_attention = attention_or_identity(p5_attention, c5)

@@ -27,7 +27,9 @@ class CellHead(nn.Module):
     def join_levels(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Box logits and class logits as (N, A, channels), by level and then row by row."""
         joined = torch.cat([raw.permute(0, 2, 3, 1).flatten(1, 2) for raw in maps], dim=1)
-        box_logits, class_logits = joined.split([joined.shape[2] - self.num_classes, self.num_classes], 2)
+        box_logits, class_logits = joined.split(
+            [joined.shape[2] - self.num_classes, self.num_classes], 2
+        )
         return box_logits, class_logits
 
     def cells(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:

@@ -19,7 +19,13 @@ class Tower(nn.Module):
     """Two 3×3s, or two of `conv`, and a 1×1 whose bias starts at `prior`."""
 
     def __init__(
-        self, in_channels: int, hidden: int, out_channels: int, prior: float, groups: int = 1, conv: BlockFactory | None = None
+        self,
+        in_channels: int,
+        hidden: int,
+        out_channels: int,
+        prior: float,
+        groups: int = 1,
+        conv: BlockFactory | None = None,
     ) -> None:
         super().__init__()
         self.prior = prior

@@ -114,7 +114,11 @@ class ElanNeck(LateralNeck):
     """YOLOv7's neck. `p4_skip` makes it the de-weighted BiFPN of EFC-YOLO."""
 
     def __init__(
-        self, in_channels: Sequence[int], width: float, p4_skip: bool = False, weighted: bool = False
+        self,
+        in_channels: Sequence[int],
+        width: float,
+        p4_skip: bool = False,
+        weighted: bool = False,
     ) -> None:
         widths = [scale_channels(channels, width) for channels in (128, 256, 512)]
         node = partial(Elan, wide=True)

@@ -49,7 +49,9 @@ class TopDownNeck(nn.Module):
     def forward(self, features: Sequence[Tensor]) -> list[Tensor]:
         inner = [self.bodies[0](features[-1])]
         for level, reducer in enumerate(self.reducers, start=1):
-            inner.append(self.bodies[level](join(upsample(reducer(inner[-1])), features[-1 - level])))
+            inner.append(
+                self.bodies[level](join(upsample(reducer(inner[-1])), features[-1 - level]))
+            )
         return [output(x) for output, x in zip(self.outputs, inner, strict=True)][::-1]
 
 

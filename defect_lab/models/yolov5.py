@@ -44,7 +44,9 @@ class YOLOv5(Baseline):
     def parts(self, size: str, width: float) -> Parts:
         first, *widths = (scale_channels(FIRST_WIDTHS[size] * 2**n, width) for n in range(5))
         stem = plain_stem(first, widths[0], partial(ConvNormAct, kernel_size=6, stride=2))
-        blocks = [partial(CrossStage, unit=Bottleneck, depth=DEPTHS[size] * n) for n in (1, 2, 3, 1)]
+        blocks = [
+            partial(CrossStage, unit=Bottleneck, depth=DEPTHS[size] * n) for n in (1, 2, 3, 1)
+        ]
         backbone = StagedBackbone(stem, widths[0], blocks, strided_conv, widths, widths[1:])
         node = partial(CrossStage, unit=partial(Bottleneck, residual=False), depth=DEPTHS[size])
         head = partial(AnchorHead, predictor=Predictor, anchors=SMALL_ANCHORS_AT_640)

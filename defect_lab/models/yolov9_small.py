@@ -21,7 +21,9 @@ _SHARES = {"t": 0.5, "s": 1.0}
 
 def _smoothed_down(in_channels: int, out_channels: int) -> nn.Module:
     smooth = nn.AvgPool2d(2, stride=1)
-    return nn.Sequential(OrderedDict(smooth=smooth, strided=strided_conv(in_channels, out_channels)))
+    return nn.Sequential(
+        OrderedDict(smooth=smooth, strided=strided_conv(in_channels, out_channels))
+    )
 
 
 class AuxiliaryPath(nn.Module):

@@ -53,7 +53,10 @@ def _compare(table: Table, planned: Sequence[Contrast], count: int) -> list[Comp
     firsts = table.first_of_each_row()
     rows, repeats = list(firsts), list(dict.fromkeys(cell.repeat for cell in table.cells))
     observed = np.full((len(METRICS), len(rows), len(repeats)), np.nan)
-    resampled, conditions = np.zeros((*observed.shape, _DRAWS)), np.zeros(observed.shape[1:], object)
+    resampled, conditions = (
+        np.zeros((*observed.shape, _DRAWS)),
+        np.zeros(observed.shape[1:], object),
+    )
     for cell in table.finished:
         row, repeat = rows.index(cell.record.row), repeats.index(cell.repeat)
         metrics = cell.run.metrics(cell.record.evaluation)["test"]
@@ -74,8 +77,15 @@ def _compare(table: Table, planned: Sequence[Contrast], count: int) -> list[Comp
         # Runs in another precision or on other devices differ in more than their row declares.
         is_alike = [len(set(column)) == 1 for column in conditions[weights != 0].T]
         for index, metric in enumerate(METRICS):
-            scores = Scores(np.where(is_alike, observed[index], np.nan), resampled[index], trainings)
-            terms = [w * published(firsts[row]).get(metric, np.nan) for row, w in contrast.weights.items()]
+            scores = Scores(
+                np.where(is_alike, observed[index], np.nan), resampled[index], trainings
+            )
+            terms = [
+                w * published(firsts[row]).get(metric, np.nan)
+                for row, w in contrast.weights.items()
+            ]
             claim = None if np.isnan(sum(terms)) else sum(terms)
-            comparisons.append(Comparison(contrast, metric, estimate(scores, weights, count), claim))
+            comparisons.append(
+                Comparison(contrast, metric, estimate(scores, weights, count), claim)
+            )
     return comparisons

@@ -22,14 +22,22 @@ class Contrast(NamedTuple):
 
 def contrasts(rows: Mapping[str, Row], reference: str, labels: Mapping[str, str]) -> list[Contrast]:
     """`labels` holds every component, in the table's order."""
-    found = [Contrast("reference", row, {row: 1, reference: -1}) for row in rows if row != reference]
+    found = [
+        Contrast("reference", row, {row: 1, reference: -1}) for row in rows if row != reference
+    ]
     if len({row.model for row in rows.values()}) > 1 or len(rows) < 3:
         return found
     sets = [row.components for row in rows.values()]
     if all(before < after for before, after in pairwise(sets)):
         for before, after in pairwise(rows):
-            added = (labels[name] for name in labels if name in rows[after].components - rows[before].components)
-            found.append(Contrast("previous", f"Adding {' + '.join(added)}", {after: 1, before: -1}))
+            added = (
+                labels[name]
+                for name in labels
+                if name in rows[after].components - rows[before].components
+            )
+            found.append(
+                Contrast("previous", f"Adding {' + '.join(added)}", {after: 1, before: -1})
+            )
     factors = [name for name in labels if not all(name in components for components in sets)]
     if len(set(sets)) == len(sets) == 2 ** len(factors):
         found += _factorial(rows, factors, labels)

@@ -36,7 +36,9 @@ def gallery(table: Table, cells: Sequence[Cell]) -> Gallery:
             boxes = zip(own[index].labels, own[index].boxes.tolist(), strict=True)
             panels.append((cell.record.row, [Box(dataset.classes[n], *box) for n, box in boxes]))
         examples.append(Example(sample.size, thumbnail(dataset, sample), panels))
-    return Gallery(f"Where they differ most, with seed {cells[0].spec.seed}", dataset.classes, examples)
+    return Gallery(
+        f"Where they differ most, with seed {cells[0].spec.seed}", dataset.classes, examples
+    )
 
 
 def _kept(table: Table, cell: Cell) -> list[Detections]:

@@ -70,7 +70,12 @@ def accuracy_against_cost(table: Table, figure: Figure) -> None:
 
 def training_curves(table: Table, figure: Figure) -> None:
     points = pd.DataFrame(
-        (cell.record.row, number, sum(epoch.losses.values()), 100 * (epoch.validation or {}).get("map50", np.nan))
+        (
+            cell.record.row,
+            number,
+            sum(epoch.losses.values()),
+            100 * (epoch.validation or {}).get("map50", np.nan),
+        )
         for cell in table.finished
         for number, epoch in enumerate(cell.run.history().epochs, start=1)
     )
@@ -87,7 +92,9 @@ def training_curves(table: Table, figure: Figure) -> None:
 def precision_and_recall(table: Table, figure: Figure) -> None:
     axes = figure.add_subplot(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
     for row, colour in _colours(table).items():
-        curves = [table.ranking(cell).precisions() for cell in table.finished if cell.record.row == row]
+        curves = [
+            table.ranking(cell).precisions() for cell in table.finished if cell.record.row == row
+        ]
         axes.plot(RECALLS, np.mean(curves, axis=0), color=colour, linewidth=1.2)
     _legend(table, figure)
 

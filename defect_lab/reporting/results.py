@@ -73,7 +73,9 @@ class Table:
         for name in COSTS:
             frame[name] = groups[name].first()
         if any(cell.spec.weights for cell in self.cells):
-            transfers = {row: transfer_of(c) for row, c in self.first_of_each_row(self.finished).items()}
+            transfers = {
+                row: transfer_of(c) for row, c in self.first_of_each_row(self.finished).items()
+            }
             shares = {row: 100 * own.share if own else 0 for row, own in transfers.items()}
             frame["pretrained"] = pd.Series(shares, dtype=float)
         frame["fps"] = pd.Series(

@@ -38,7 +38,9 @@ def suppression_table(cells: list[Cell]) -> pd.DataFrame:
         for title, evaluation in kinds.items()
         for figures in [[_figures(cell, evaluation, floor) for cell in cells]]
     ]
-    methods = (f"{method} {name}" for method in ("COCO", "YOLOv9's") for name in ("mAP50", "mAP50:95"))
+    methods = (
+        f"{method} {name}" for method in ("COCO", "YOLOv9's") for name in ("mAP50", "mAP50:95")
+    )
     return pd.DataFrame(lines, columns=["Suppression", "Score floor", *methods])
 
 
@@ -46,5 +48,8 @@ def _figures(cell: Cell, evaluation: Evaluation, floor: float) -> list[float]:
     """No box affects a better one, so a higher floor only cuts off the end of each list."""
     _, truth, found = load_predictions(cell.run.predictions_file(evaluation, "test"))
     found = [above(image, floor) for image in found]
-    coco, yolo = score(truth, found, cell.dataset.classes), Ranking(truth, found).yolo_average_precision()
+    coco, yolo = (
+        score(truth, found, cell.dataset.classes),
+        Ranking(truth, found).yolo_average_precision(),
+    )
     return [coco.map50, coco.map50_95, yolo[0], yolo.mean()]

@@ -104,7 +104,9 @@ def estimate(scores: Scores, weights: Doubles, comparisons: int) -> Estimate | N
     return Estimate(float(differences.mean()), len(differences), noise)
 
 
-def _pooled(observed: Doubles, trainings: Sequence[Hashable], weights: Doubles) -> tuple[float, int]:
+def _pooled(
+    observed: Doubles, trainings: Sequence[Hashable], weights: Doubles
+) -> tuple[float, int]:
     """The difference's variance by the rows-by-seeds residuals, and its degrees of freedom per seed."""
     rows_of: dict[Hashable, list[int]] = {}
     for row in np.flatnonzero(~np.isnan(observed).any(axis=1)):

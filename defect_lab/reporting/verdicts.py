@@ -36,7 +36,9 @@ def comparison_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
                 "Metric": TITLES[comparison.metric],
                 "Seeds": estimate.seeds if estimate else 0,
                 "Gain": f"{estimate.difference:+.1f}" if estimate else MISSING,
-                "Interval": "{:+.1f} to {:+.1f}".format(*estimate.interval) if estimate and has_interval else MISSING,
+                "Interval": "{:+.1f} to {:+.1f}".format(*estimate.interval)
+                if estimate and has_interval
+                else MISSING,
                 "Published gain": MISSING if claim is None else f"{claim:+.1f}",
                 "Verdict": verdict(estimate),
             }
@@ -50,13 +52,19 @@ def comparison_figures(table: Table, comparisons: Sequence[Comparison]) -> pd.Da
     lines = (
         (
             *(table.title, own.contrast.kind, own.contrast.title, own.metric, own.published),
-            *((e.seeds, e.difference, *e.interval, e.verdict, e.seeds_needed) if e else (0, *[None] * 5)),
+            *(
+                (e.seeds, e.difference, *e.interval, e.verdict, e.seeds_needed)
+                if e
+                else (0, *[None] * 5)
+            ),
         )
         for own in comparisons
         for e in [own.estimate]
     )
     place = ["data", "kind", "comparison", "metric", "published_gain"]
-    return pd.DataFrame(lines, columns=[*place, "seeds", "gain", "low", "high", "verdict", "seeds_needed"])
+    return pd.DataFrame(
+        lines, columns=[*place, "seeds", "gain", "low", "high", "verdict", "seeds_needed"]
+    )
 
 
 def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
@@ -81,7 +89,9 @@ def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
         low, high = estimate.interval
         yield f"{subject}: {estimate.difference:+.1f} {TITLES[own.metric]} ({low:+.1f} to {high:+.1f})."
     if len(judged) > len(settled):
-        others = count_of(len(judged) - len(settled), "other difference" if settled else "difference")
+        others = count_of(
+            len(judged) - len(settled), "other difference" if settled else "difference"
+        )
         yield f"Within noise: {others}." if settled else f"All {others} are within noise."
     elif measured and not judged:
         yield "One seed gives no verdict: any difference between rows may be seed noise alone."

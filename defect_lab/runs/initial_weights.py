@@ -21,7 +21,9 @@ def find_weights(source: str, workspace: Workspace) -> InitialWeights:
     """`source` is a file, a URL or a run's id."""
     file, name = _locate(source, workspace)
     with file.open("rb") as content:
-        weights = InitialWeights(name=name, digest=hashlib.file_digest(content, "sha256").hexdigest())
+        weights = InitialWeights(
+            name=name, digest=hashlib.file_digest(content, "sha256").hexdigest()
+        )
         if not (kept := workspace.weights_file(weights.digest)).exists():
             content.seek(0)
             with atomic_write(kept) as copy:

@@ -88,7 +88,11 @@ class CellMaker:
         config, network = place.config, place.config.network
         dataset = self.dataset(config.data)
         spec = RunSpec(
-            network=network, recipe=config.recipe, seed=config.seed, data=dataset.summary, weights=self._weights(config.weights) if config.weights else None
+            network=network,
+            recipe=config.recipe,
+            seed=config.seed,
+            data=dataset.summary,
+            weights=self._weights(config.weights) if config.weights else None,
         )
         record = CellRecord(
             experiment=experiment,

@@ -42,7 +42,11 @@ def check(cells: Sequence[Cell], trainer: TrainerSettings, rehearse: bool = True
         )
         for key, cell in reversed(distinct.items())
     }
-    answers = _ask(Checks(workspace=cells[0].workspace.root if cells else Path(), trainer=trainer, checks=checks))
+    answers = _ask(
+        Checks(
+            workspace=cells[0].workspace.root if cells else Path(), trainer=trainer, checks=checks
+        )
+    )
     if "cause" in answers or "gpus" not in answers:
         raise UserError(answers.get("cause", f"Building {answers.get('row', 'a model')} crashed."))
     findings = Findings(gpus=answers["gpus"])

@@ -19,7 +19,11 @@ def warm_start(detector: Detector, spec: RunSpec, workspace: Workspace) -> Trans
     name = spec.weights.name
     tensors = read_tensors(workspace.weights_file(spec.weights.digest), name)
     # Components may replace much of the network, so the checkpoint is also held against the baseline.
-    model = {key: value for key, value in spec.network.model.items() if key in ("_target_", "size", "width")}
+    model = {
+        key: value
+        for key, value in spec.network.model.items()
+        if key in ("_target_", "size", "width")
+    }
     plain = spec.network.model_copy(update={"model": model})
     baseline = build_detector(plain, len(spec.data.classes), spec.recipe.image_size, spec.seed)
     tensors = in_own_names(tensors, baseline)

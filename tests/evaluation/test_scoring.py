@@ -86,13 +86,18 @@ def test_weighted_images_score_like_repeated_ones(seed):
     ranking, repeated = Ranking(truth, found), np.arange(10).repeat(weights)
     (by_threshold,) = ranking.reweighted(weights[:, None].astype(float)).T
     expected = score([truth[n] for n in repeated], [found[n] for n in repeated], _CLASSES)
-    assert (by_threshold[0], by_threshold.mean()) == pytest.approx((expected.map50, expected.map50_95))
+    assert (by_threshold[0], by_threshold.mean()) == pytest.approx(
+        (expected.map50, expected.map50_95)
+    )
     assert ranking.precisions().mean() == pytest.approx(score(truth, found, _CLASSES).map50)
 
 
 def test_yolov9s_integration_rewards_recall_that_was_never_reached():
     boxes = np.float32([[0, 0, 10, 10], [20, 20, 30, 30]])
-    truth, found = Objects(boxes, np.zeros(2, int)), Detections(boxes[:1], np.zeros(1, int), np.ones(1))
+    truth, found = (
+        Objects(boxes, np.zeros(2, int)),
+        Detections(boxes[:1], np.zeros(1, int), np.ones(1)),
+    )
     assert Ranking([truth], [found]).yolo_average_precision() == pytest.approx(0.75)
     assert score([truth], [found], ["x"]).map50 == pytest.approx(51 / 101)
 

@@ -7,11 +7,11 @@ from torch.nn import functional as F
 from defect_lab.layers.cisba import Cisba
 from defect_lab.layers.coordinate_attention import ShortcutCoordinateAttention
 from defect_lab.layers.eca import Eca
-from defect_lab.layers.simam import SimAm
 from defect_lab.layers.ema_attention import EmaAttention
 from defect_lab.layers.fusion_faster import PartialConv
 from defect_lab.layers.involution import Involution
 from defect_lab.layers.pyconv import pyconv2, pyconv3
+from defect_lab.layers.simam import SimAm
 
 
 @pytest.mark.parametrize(

@@ -74,8 +74,15 @@ def test_comparison_detectors(model, params, gflops):
 
 @pytest.mark.parametrize(
     ("model", "millions", "gflops"),
-    [("yolov6n", 4.7, 11.4), ("yolov6s", 18.5, 45.3), ("gold_yolo_n", 5.6, 12.1), ("gold_yolo_s", 21.5, 46.0)],
+    [
+        ("yolov6n", 4.7, 11.4),
+        ("yolov6s", 18.5, 45.3),
+        ("gold_yolo_n", 5.6, 12.1),
+        ("gold_yolo_s", 21.5, 46.0),
+    ],
 )
 def test_detectors_with_published_costs_alone(model, millions, gflops):
     cost = _cost(f"model={model}", classes=80)
-    assert (cost.deployed_params / 1e6, cost.deployed_gflops) == pytest.approx((millions, gflops), rel=0.05)
+    assert (cost.deployed_params / 1e6, cost.deployed_gflops) == pytest.approx(
+        (millions, gflops), rel=0.05
+    )

@@ -51,11 +51,16 @@ def test_starting_from_a_run_or_from_its_file(tmp_path):
     study = [*TINY, "component=bifpn"]
     second = lab_json(tmp_path, "train", *study, f"weights={first}")["run"]
     copy = shutil.copy(tmp_path / f"runs/{first}/best.pt", tmp_path / "my (copy).pt")
-    ids = [lab_json(tmp_path, "status", *study, f"weights={w}")["cells"][0]["run"] for w in (copy, "null")]
+    ids = [
+        lab_json(tmp_path, "status", *study, f"weights={w}")["cells"][0]["run"]
+        for w in (copy, "null")
+    ]
     assert ids[0] == second != ids[1]
     lab(tmp_path, "report", *study, f"weights={first}")
     page = (tmp_path / "reports/unnamed/report.md").read_text()
-    assert all(fact in page for fact in ("Pretrained", f"from run {first}", "neck.bottom_up4.entry"))
+    assert all(
+        fact in page for fact in ("Pretrained", f"from run {first}", "neck.bottom_up4.entry")
+    )
     wrong = lab(tmp_path, "train", *TINY, "model=yolov8n", f"weights={first}", status=1)
     assert "must be of the same family" in wrong.stderr
 

@@ -22,7 +22,17 @@ def _loaded(shared, tmp_path, layout, *overrides):
 
 @pytest.mark.parametrize(
     "family",
-    ["yolov3", "yolov5n", "yolov5m", "yolov7", "yolov7_tiny", "yolov8n", "yolov8m", "yolov9c", "yolov10n"],
+    [
+        "yolov3",
+        "yolov5n",
+        "yolov5m",
+        "yolov7",
+        "yolov7_tiny",
+        "yolov8n",
+        "yolov8m",
+        "yolov9c",
+        "yolov10n",
+    ],
 )
 def test_forward_outputs(shared, tmp_path, family):
     expected = json.loads((shared / "reference/forward_outputs.json").read_text())[family]

@@ -108,7 +108,9 @@ _NAMES = ("<b>", "=1+1", "a_b&c", "划痕", "[x]$%#^~\\--")
 def _compiled(file):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         pytest.skip("pdflatex or pdftotext is not on the PATH")
-    subprocess.run(["pdflatex", "-halt-on-error", file.name], cwd=file.parent, check=True, input=b"")
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", file.name], cwd=file.parent, check=True, input=b""
+    )
     return subprocess.check_output(["pdftotext", file.with_suffix(".pdf"), "-"], text=True)
 
 

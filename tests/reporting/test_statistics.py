@@ -37,7 +37,9 @@ def test_equal_rows_are_rarely_called_different(rows, seeds, seed_noise, image_n
     rng, studies = np.random.default_rng(0), 600
     false = sum(
         any(e.verdict != "within noise" for e in _against_the_first(scores))
-        for scores in (_study(rng, [0] * rows, seeds, seed_noise, image_noise) for _ in range(studies))
+        for scores in (
+            _study(rng, [0] * rows, seeds, seed_noise, image_noise) for _ in range(studies)
+        )
     )
     print(f"false verdicts in {false / studies:.1%} of studies")
     assert stats.binomtest(false, studies, 0.05, "greater").pvalue > 0.05

@@ -63,13 +63,18 @@ def test_a_step_at_the_papers_scale(tmp_path, row):
 @pytest.mark.parametrize(
     "row",
     [
-        *(f"model=yolov{name}" for name in ("3", "4m_mish", "5n", "6n", "7_tiny", "8n", "9t", "10n")),
+        *(
+            f"model=yolov{name}"
+            for name in ("3", "4m_mish", "5n", "6n", "7_tiny", "8n", "9t", "10n")
+        ),
         "model=gold_yolo_n",
         *(f"ablation=efc_{name}" for name in ("ca", "eca", "simam", "cbam", "gam", "weighted")),
     ],
 )
 def test_a_step_of_the_comparison_rows(tmp_path, row):
-    gradients, _ = first_update(module_of(tmp_path, row, *TINY, "component=ema" if "model" in row else "seed=0"))
+    gradients, _ = first_update(
+        module_of(tmp_path, row, *TINY, "component=ema" if "model" in row else "seed=0")
+    )
     assert all(gradient.isfinite().all() for gradient in gradients.values())
     assert any(gradient.any() for gradient in gradients.values())
 

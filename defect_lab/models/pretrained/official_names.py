@@ -18,7 +18,10 @@ def _numbered(numbers: Iterable[int], names: Sequence[str], prefix: str = "") ->
     return {number: prefix + name for number, name in zip(numbers, names, strict=True)}
 
 
-_STAGES = ["stages.0.block", *(f"stages.{n}.{part}" for n in (1, 2, 3) for part in ("down", "block"))]
+_STAGES = [
+    "stages.0.block",
+    *(f"stages.{n}.{part}" for n in (1, 2, 3) for part in ("down", "block")),
+]
 _BACKBONE = ["stem.down1", "stem.down2", *_STAGES]
 _NECK = ["top_down4", "top_down3", "down3", "bottom_up4", "down4", "bottom_up5"]
 _TOWERS: Parts = [
@@ -41,13 +44,26 @@ def _plain(first: int = 0, gap: int = 0) -> Layers:
 
 
 def _towers(head: str, box: str, classes: str) -> Parts:
-    return [(rf"heads\.{box}", f"{head}.box_towers"), (rf"heads\.{classes}", f"{head}.class_towers")]
+    return [
+        (rf"heads\.{box}", f"{head}.box_towers"),
+        (rf"heads\.{classes}", f"{head}.class_towers"),
+    ]
 
 
 def _yolov3() -> Layout:
-    layers = _numbered(range(11), ["stem.conv1", "stem.down1", "stem.unit", *_BACKBONE[1:]], "backbone.")
+    layers = _numbered(
+        range(11), ["stem.conv1", "stem.down1", "stem.unit", *_BACKBONE[1:]], "backbone."
+    )
     neck = ["bodies.0", "bodies.0.2", "bodies.0.3", "bodies.0.4", "outputs.0", "reducers.0"]
-    neck += ["bodies.1", "second_pair.1", "bodies.1.4", "outputs.1", "reducers.1", "bodies.2", "pairs"]
+    neck += [
+        "bodies.1",
+        "second_pair.1",
+        "bodies.1.4",
+        "outputs.1",
+        "reducers.1",
+        "bodies.2",
+        "pairs",
+    ]
     layers |= _numbered([*range(11, 17), *range(19, 24), 26, 27], neck, "neck.") | {28: "head"}
     parts = [
         (r"pairs\.0", "second_pair.2"),
@@ -67,7 +83,12 @@ def _yolov5() -> Layout:
     layers = _numbered(range(9), _BACKBONE, "backbone.") | {9: "pooling", 24: "head"}
     layers |= _numbered((10, 13, 14, 17, 18, 20, 21, 23), neck, "neck.")
     parts = [(r"m\.(\d)\.cv1", r"units.\1.first"), (r"m\.(\d)\.cv2", r"units.\1.second")]
-    parts += [(r"pooling\.cv2", "pooling.merge"), ("cv1", "entry"), ("cv2", "bypass"), ("cv3", "merge")]
+    parts += [
+        (r"pooling\.cv2", "pooling.merge"),
+        ("cv1", "entry"),
+        ("cv2", "bypass"),
+        ("cv3", "merge"),
+    ]
     return Layout(layers, [*_PREDICTORS, *parts])
 
 
@@ -103,14 +124,19 @@ def _yolov7() -> Layout:
 def _yolov7_tiny() -> Layout:
     layers = _numbered((0, 1), _BACKBONE[:2], "backbone.") | {77: "head"}
     layers |= _numbered((29, 30, 35, 37), ["bypass", "entry", "after", "merge"], "pooling.")
-    layers |= _numbered((38, 40, 48, 50, 74, 75, 76, 58, 66), [*_LATERALS, "down3", "down4"], "neck.")
+    layers |= _numbered(
+        (38, 40, 48, 50, 74, 75, 76, 58, 66), [*_LATERALS, "down3", "down4"], "neck."
+    )
     blocks = [*(f"backbone.stages.{n}.block" for n in range(4)), *(f"neck.{n}" for n in _NODES)]
     for first, block in zip((2, 9, 16, 23, 42, 52, 60, 68), blocks, strict=True):
         layers |= _elan(first, block, links=2)
     return Layout(layers, _PREDICTORS)
 
 
-_CHAINED: Parts = [(r"\.m\.(\d)\.cv1", r".chain.\1.first"), (r"\.m\.(\d)\.cv2", r".chain.\1.second")]
+_CHAINED: Parts = [
+    (r"\.m\.(\d)\.cv1", r".chain.\1.first"),
+    (r"\.m\.(\d)\.cv2", r".chain.\1.second"),
+]
 _CHAINED += [("cv1", "entry"), ("cv2", "merge")]
 
 

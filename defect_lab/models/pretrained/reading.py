@@ -50,7 +50,9 @@ class _Inert:
         pass
 
 
-def _tensor(storage: Tensor, offset: int, shape: Sequence[int], steps: Sequence[int], *_: Any) -> Tensor:
+def _tensor(
+    storage: Tensor, offset: int, shape: Sequence[int], steps: Sequence[int], *_: Any
+) -> Tensor:
     """Torch refuses a view that reaches outside its storage."""
     return torch.as_strided(storage, shape, steps, offset)
 

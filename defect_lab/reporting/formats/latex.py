@@ -44,10 +44,17 @@ def _latex(block: Block) -> str:
             items = "".join(f"\\item {_escape(sentence)}\n" for sentence in sentences)
             return f"\\begin{{itemize}}\n{items}\\end{{itemize}}"
         case Grid(frame):
-            head, *lines = (" & ".join(map(_escape, line)) + r" \\" for line in [frame.columns, *frame.to_numpy()])
+            head, *lines = (
+                " & ".join(map(_escape, line)) + r" \\"
+                for line in [frame.columns, *frame.to_numpy()]
+            )
             rules = "\n".join([r"\toprule", head, r"\midrule", *lines, r"\bottomrule"])
             columns = "l" + "r" * (len(frame.columns) - 1)
-            return f"\\noindent\\fitted{{\\begin{{tabular}}{{{columns}}}\n{rules}\n\\end{{tabular}}}}"
+            return (
+                f"\\noindent\\fitted{{\\begin{{tabular}}{{{columns}}}\n{rules}\n\\end{{tabular}}}}"
+            )
         case Commands(text):
-            return "\n\n".join(f"\\noindent\\texttt{{{_escape(line)}}}" for line in text.splitlines())
+            return "\n\n".join(
+                f"\\noindent\\texttt{{{_escape(line)}}}" for line in text.splitlines()
+            )
     return ""
