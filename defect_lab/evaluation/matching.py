@@ -14,7 +14,7 @@ def match(
     least_ious: tuple[float, ...] = (0.5,),
     any_class: bool = False,
 ) -> Integers:
-    """(thresholds, detections) indices into `truth`. Best first, each takes the closest free box."""
+    """(thresholds, detections) indices of boxes. Best first, each takes the closest free one."""
     overlaps = iou(found.boxes.T[:, :, None], truth.boxes.T[:, None])
     if not any_class:
         overlaps *= found.labels[:, None] == truth.labels
@@ -23,7 +23,8 @@ def match(
     free = overlaps[near] * (overlaps[near] >= np.array(least_ious)[:, None, None])
     levels = np.arange(len(least_ious))
     # One round per box that is found, which are far fewer than the detections.
-    while (waiting := free.any(axis=2)).any():
+    while free.any():
+        waiting = np.asarray(free.any(axis=2))
         first, is_open = waiting.argmax(axis=1), waiting.any(axis=1)
         closest = free[levels, first].argmax(axis=1)
         owners[levels[is_open], near[first[is_open]]] = closest[is_open]
@@ -36,9 +37,10 @@ def confusion(truth: Objects, found: Detections, num_classes: int) -> Integers:
     (owners,) = match(truth, found, any_class=True)
     counts = np.zeros((num_classes + 1, num_classes + 1), np.int64)
     np.add.at(counts, (np.append(truth.labels, num_classes)[owners], found.labels), 1)
-    np.add.at(counts, (np.delete(truth.labels, owners[owners != NO_BOX]), num_classes), 1)
+    np.add.at(counts[:, num_classes], np.delete(truth.labels, owners[owners != NO_BOX]), 1)
     return counts
 
 
 def above(found: Detections, least_score: float) -> Detections:
-    return Detections(*(column[found.scores >= least_score] for column in found))
+    kept = found.scores >= least_score
+    return Detections(found.boxes[kept], found.labels[kept], found.scores[kept])

@@ -13,7 +13,8 @@ from defect_lab.layers.conv import ConvNormAct, batch_norm
 class RepConv(nn.Module):
     """Parallel convolutions of two `sizes` that fold into one.
 
-    `identity` adds a third branch, a batch norm of the input, where the shapes allow it.
+    `identity` adds a third branch, a batch norm of the input, where the shapes allow it. A
+    `stride` needs the second size to be 1.
     """
 
     def __init__(
@@ -26,17 +27,19 @@ class RepConv(nn.Module):
         identity: bool = False,
     ) -> None:
         super().__init__()
-        self.margin = (sizes[0] - sizes[1]) // 2
-        self.dense, self.pointwise = (
-            ConvNormAct(in_channels, out_channels, size, stride, groups, nn.Identity)
-            for size in sizes
-        )
+        self.stride, self.margin = stride, (sizes[0] - sizes[1]) // 2
+        self.dense = ConvNormAct(in_channels, out_channels, sizes[0], stride, groups, nn.Identity)
+        # It reads every `stride`th pixel in place of striding: on AVX2, torch 2.13 corrupts memory
+        # in the backward pass of a strided channels-last 1×1 with three input channels.
+        self.pointwise = ConvNormAct(in_channels, out_channels, sizes[1], 1, groups, nn.Identity)
         has_identity = identity and (in_channels, stride) == (out_channels, 1)
         self.identity = batch_norm(in_channels) if has_identity else None
         self.act = nn.SiLU()
 
     def forward(self, x: Tensor) -> Tensor:
-        y = self.dense(x) + self.pointwise(x)
+        y = self.dense(x) + self.pointwise(
+            x if self.stride == 1 else x[..., :: self.stride, :: self.stride]
+        )
         return self.act(y if self.identity is None else y + self.identity(x))
 
     def fold(self) -> nn.Module:

@@ -12,7 +12,7 @@ from defect_lab.layers.gelan import Gelan
 from defect_lab.layers.pyramid_pooling import SppElan
 from defect_lab.models.backbone import StagedBackbone, plain_stem
 from defect_lab.models.baseline import Baseline, Parts
-from defect_lab.models.detector import RawOutputs, scale_channels
+from defect_lab.models.detector import BlockFactory, RawOutputs, scale_channels
 from defect_lab.models.distribution_head import DistributionHead, least_box_width
 from defect_lab.models.necks import PlainNeck, join, upsample
 
@@ -51,7 +51,7 @@ class YOLOv9Small(Baseline):
         )
         plain = partial(ChainedStage, unit=lambda hidden: ConvNormAct(hidden, hidden, 3), depth=2)
         block, stem, top = partial(Gelan, depth=3), plain_stem(first, widths[0]), widths[-1]
-        blocks = [plain, *[block] * 3]
+        blocks: list[BlockFactory] = [plain, *[block] * 3]
         backbone = StagedBackbone(stem, widths[0], blocks, _smoothed_down, widths, widths[1:])
         neck = PlainNeck(widths[1:], widths[1:], [block] * 4, [_smoothed_down] * 2, (down3, down4))
         head = partial(DistributionHead, least_box_width=least_box_width(width))

@@ -25,14 +25,16 @@ def setting(table: Table) -> Iterator[str]:
     yield (
         f"Scale: {scales}{', a scaled-down replication' if is_replication else ''}. "
         f"Width {_each(cell.spec.network.model.get('width', 1) for cell in cells)}, "
-        f"{_each(r.image_size for r in recipes)} px, {_each(count_of(r.epochs, 'epoch') for r in recipes)}, "
+        f"{_each(r.image_size for r in recipes)} px, "
+        f"{_each(count_of(r.epochs, 'epoch') for r in recipes)}, "
         f"batch {_each(r.batch_size for r in recipes)}, {_each(r.optimizer for r in recipes)}, "
         f"from {_each(c.spec.weights.name if c.spec.weights else 'scratch' for c in cells)}. "
         f"Seeds: {_each((cell.spec.seed for cell in cells), ', ')}."
     )
     for row, cell in table.first_of_each_row(table.finished).items():
         if (transfer := transfer_of(cell)) and transfer.reshaped:
-            yield f"In {row}, these layers have another shape and start anew: {some_of(transfer.reshaped, 12)}."
+            layers = some_of(transfer.reshaped, 12)
+            yield f"In {row}, these layers have another shape and start anew: {layers}."
     attempts = [attempt for cell in table.finished for attempt in cell.run.provenance().attempts]
     if attempts:
         machines = _each((f"{a.hardware}, in {a.precision}" for a in attempts), "; ")
@@ -73,7 +75,8 @@ def method(table: Table) -> Iterator[str]:
         yield (
             f"GFLOPs and parameters count the network as trained, at {shown} px. FPS is the "
             "deployed form at batch 1 in float32, with suppression at a score of "
-            f"{DEPLOYMENT_SCORE_FLOOR}: the median frame after a warm-up, with the rows taking turns."
+            f"{DEPLOYMENT_SCORE_FLOOR}: the median frame after a warm-up, with the rows "
+            "taking turns."
         )
     if len(table.by_row) > 1 and table.by_row["runs"].max() > 1:
         yield (

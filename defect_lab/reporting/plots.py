@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -18,7 +19,7 @@ from defect_lab.reporting.results import Table
 from defect_lab.reporting.tables import TITLES
 from defect_lab.studies.cells import Cell
 
-_STYLE = {
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "defect-lab",
     "text.parse_math": False,

@@ -34,7 +34,7 @@ class Noise:
     seed_variance: float
     """Of one seed's difference."""
     image_variance: float
-    """What the choice of test images adds to all seeds alike, so that no count of seeds removes it."""
+    """What the choice of test images adds to all seeds alike. No count of seeds removes it."""
     degrees_per_seed: int
     comparisons: int
 
@@ -98,7 +98,7 @@ def estimate(scores: Scores, weights: Doubles, comparisons: int) -> Estimate | N
     covariance = np.cov(np.tensordot(weights[rows], scores.resampled[rows][:, paired], 1))
     shared = covariance[~np.eye(len(differences), dtype=bool)].mean()
     pooled, degrees = _pooled(scores.observed[:, paired], scores.trainings, weights)
-    # Two or three seeds tell little of their own spread. A row that is noisier than most still counts.
+    # Two or three seeds tell little of their own spread. A noisier row still counts.
     seed_variance = max(pooled, float(differences.var(ddof=1)))
     noise = Noise(seed_variance, max(float(shared), 0), degrees, comparisons)
     return Estimate(float(differences.mean()), len(differences), noise)
@@ -107,9 +107,9 @@ def estimate(scores: Scores, weights: Doubles, comparisons: int) -> Estimate | N
 def _pooled(
     observed: Doubles, trainings: Sequence[Hashable], weights: Doubles
 ) -> tuple[float, int]:
-    """The difference's variance by the rows-by-seeds residuals, and its degrees of freedom per seed."""
+    """The variance by the rows-by-seeds residuals, and its degrees of freedom per seed."""
     rows_of: dict[Hashable, list[int]] = {}
-    for row in np.flatnonzero(~np.isnan(observed).any(axis=1)):
+    for row in np.flatnonzero(~np.isnan(observed).any(axis=1)).tolist():
         rows_of.setdefault(trainings[row], []).append(row)
     gain = sum(weights[rows].sum() ** 2 for rows in rows_of.values())
     if gain < 1e-12:

@@ -52,7 +52,7 @@ def _soft_nms(cells: list[Cell]) -> Iterator[Block]:
     yield Heading(3, "Suppression, score floor and AP method")
     yield Points(
         [
-            f"The same weights throughout, those of {cells[0].record.row}. YOLOv9's AP joins the end "
+            f"All lines use the weights of {cells[0].record.row}. YOLOv9's AP joins the end "
             "of the curve to recall 1 with a straight line, so dropping detections can raise it. "
             "It is shown to explain published figures, and is used nowhere else."
         ]
@@ -77,7 +77,7 @@ def _figures(table: Table, comparisons: Sequence[Comparison], number: int) -> It
             partial(plots.precision_and_recall, table),
         ),
         "confusion": (
-            f"Test boxes with seed {pair[0].spec.seed}, at IoU 0.5 and the threshold from validation.",
+            f"Test boxes with seed {pair[0].spec.seed}, at IoU 0.5 and validation's threshold.",
             partial(plots.confusion_matrices, table, pair),
         ),
     }

@@ -29,16 +29,13 @@ def comparison_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     lines = []
     for comparison in sorted(comparisons, key=lambda own: METRICS.index(own.metric)):
         estimate, claim = comparison.estimate, comparison.published
-        has_interval = estimate and estimate.noise
         lines.append(
             {
                 "Comparison": comparison.contrast.title,
                 "Metric": TITLES[comparison.metric],
                 "Seeds": estimate.seeds if estimate else 0,
                 "Gain": f"{estimate.difference:+.1f}" if estimate else MISSING,
-                "Interval": "{:+.1f} to {:+.1f}".format(*estimate.interval)
-                if estimate and has_interval
-                else MISSING,
+                "Interval": _interval(estimate) if estimate and estimate.noise else MISSING,
                 "Published gain": MISSING if claim is None else f"{claim:+.1f}",
                 "Verdict": verdict(estimate),
             }
@@ -74,8 +71,9 @@ def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
         yield f"{table.title}: {len(table.finished)} of {len(table.cells)} cells are finished."
     if rows["runs"][reference]:
         yield (
-            f"On the test part of {table.title}, at scale={table.cells[0].record.scale}, {reference} "
-            f"scores {rows['map50'][reference]:.1f} mAP50 and {rows['map50_95'][reference]:.1f} mAP50:95."
+            f"On the test part of {table.title}, at scale={table.cells[0].record.scale}, "
+            f"{reference} scores {rows['map50'][reference]:.1f} mAP50 and "
+            f"{rows['map50_95'][reference]:.1f} mAP50:95."
         )
     measured = [(own, own.estimate) for own in comparisons if own.estimate]
     judged = [(own, estimate) for own, estimate in measured if estimate.noise]
@@ -86,8 +84,8 @@ def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
             "previous": f"{own.contrast.title} makes it {estimate.verdict}",
             "effect": f"Over all rows, {own.contrast.title} makes it {estimate.verdict}",
         }[own.contrast.kind]
-        low, high = estimate.interval
-        yield f"{subject}: {estimate.difference:+.1f} {TITLES[own.metric]} ({low:+.1f} to {high:+.1f})."
+        gain = f"{estimate.difference:+.1f} {TITLES[own.metric]}"
+        yield f"{subject}: {gain} ({_interval(estimate)})."
     if len(judged) > len(settled):
         others = count_of(
             len(judged) - len(settled), "other difference" if settled else "difference"
@@ -101,3 +99,7 @@ def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
             f"The paper gives {own.contrast.title} {own.published:+.1f} {TITLES[own.metric]}. "
             f"Measured here: {estimate.difference:+.1f}, {verdict(estimate)}."
         )
+
+
+def _interval(estimate: Estimate) -> str:
+    return "{:+.1f} to {:+.1f}".format(*estimate.interval)

@@ -61,4 +61,6 @@ def divide(trainer: TrainerSettings, gpus: int, trainings: int, bytes_per_job: i
 
 def memory() -> int:
     limits = [Path(file).read_text().strip() for file in _CONTAINER_LIMITS if Path(file).exists()]
-    return min([psutil.virtualmemory().total, *(int(limit) for limit in limits if limit.isdigit())])
+    return min(
+        [psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())]
+    )

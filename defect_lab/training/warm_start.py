@@ -18,7 +18,7 @@ def warm_start(detector: Detector, spec: RunSpec, workspace: Workspace) -> Trans
         return None
     name = spec.weights.name
     tensors = read_tensors(workspace.weights_file(spec.weights.digest), name)
-    # Components may replace much of the network, so the checkpoint is also held against the baseline.
+    # Components may replace much of the network, so the baseline counts too.
     model = {
         key: value
         for key, value in spec.network.model.items()

@@ -18,7 +18,11 @@ _EVERY_BLOCK = [
 
 @pytest.mark.parametrize("row", _EVERY_BLOCK)
 def test_the_deployed_form_gives_the_same_outputs(row):
-    detector, images = detector_of(row, "scale=smoke"), torch.rand(4, 3, 128, 192)
+    torch.manual_seed(0)
+    detector, images = detector_of(row, "scale=smoke").double(), torch.rand(4, 3, 128, 192).double()
+    for parameter in detector.head.parameters():
+        if not parameter.any():
+            nn.init.normal_(parameter)
     for norm in (module for module in detector.modules() if isinstance(module, nn.BatchNorm2d)):
         norm.momentum = 1.0
         nn.init.uniform_(norm.weight, 0.3, 0.6)
@@ -30,7 +34,7 @@ def test_the_deployed_form_gives_the_same_outputs(row):
     assert list(outputs) == ["main"]
     assert not any(isinstance(module, nn.BatchNorm2d) for module in deployed.modules())
     assert (expected[0][0] - expected[0][1]).abs().max() > 0.05
-    torch.testing.assert_close(outputs["main"], expected, atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(outputs["main"], expected, atol=1e-7, rtol=1e-7)
 
 
 @pytest.mark.parametrize("row", ["ablation=efc_yolo", "ablation=epsc_yolo"])

@@ -1,4 +1,4 @@
-"""Writes small data sets in each label format. A scene is a size and (class, x1, y1, x2, y2) boxes."""
+"""Writes data sets in each format. A scene is a size and (class, x1, y1, x2, y2) boxes."""
 
 import json
 import zlib
@@ -51,7 +51,8 @@ def _yolo(root, content, classes):
     put(root / "data.yaml", f"names: {json.dumps(classes, ensure_ascii=False)}\n")
     for name, ((w, h), boxes) in content.items():
         lines = (
-            f"{classes.index(c)} {(x1 + x2) / 2 / w} {(y1 + y2) / 2 / h} {(x2 - x1) / w} {(y2 - y1) / h}\n"
+            f"{classes.index(c)} {(x1 + x2) / 2 / w} {(y1 + y2) / 2 / h} "
+            f"{(x2 - x1) / w} {(y2 - y1) / h}\n"
             for c, x1, y1, x2, y2 in boxes
         )
         put(root / f"labels/{name}.txt", "".join(lines))

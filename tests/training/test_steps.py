@@ -94,7 +94,7 @@ _PINNED = {1: {"efc_yolo": 0.17295, "epsc_yolo": 32.868}}
 
 @pytest.mark.parametrize("row", ["efc_yolo", "epsc_yolo"])
 def test_pinned_losses(tmp_path, row):
-    """If a change moves these on purpose, raise TRAINING_REVISION, so that old runs are not reused."""
+    """If a change moves these on purpose, raise TRAINING_REVISION, so old runs are not reused."""
     recipe = ["recipe=yolov7", "recipe.image_size=128", "recipe.warmup.bias_learning_rate=0.001"]
     module = module_of(tmp_path, f"ablation={row}", *TINY, *recipe)
     build_trainer(torch.device("cpu"), "float32", 1, []).fit(module)

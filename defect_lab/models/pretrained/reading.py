@@ -83,7 +83,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def read_tensors(path: Path, name: str) -> dict[str, Tensor]:
-    """By key. The averaged weights, if the file has them. `name` is how the user called the file."""
+    """By key. The averaged weights, if the file has them. `name` is for messages."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
