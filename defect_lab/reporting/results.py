@@ -81,8 +81,8 @@ class Table:
         frame["fps"] = pd.Series(
             {row: speed.fps for row, speed in self.speeds.items()}, dtype=float
         )
-        published = pd.DataFrame([published(cell) for cell in rows.values()], index=list(rows))
-        return frame.join(published.add_prefix("published_"))
+        quoted = pd.DataFrame([published(cell) for cell in rows.values()], index=list(rows))
+        return frame.join(quoted.add_prefix("published_"))
 
     def by_class(self) -> pd.DataFrame:
         """Each row's mean test AP50."""
