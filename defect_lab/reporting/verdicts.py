@@ -34,9 +34,9 @@ def comparison_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
                 "Comparison": comparison.contrast.title,
                 "Metric": TITLES[comparison.metric],
                 "Seeds": estimate.seeds if estimate else 0,
-                "Gain": f"{estimate.difference:+.1f}" if estimate else MISSING,
+                "Gain": f"{estimate.difference:+z.1f}" if estimate else MISSING,
                 "Interval": _interval(estimate) if estimate and estimate.noise else MISSING,
-                "Published gain": MISSING if claim is None else f"{claim:+.1f}",
+                "Published gain": MISSING if claim is None else f"{claim:+z.1f}",
                 "Verdict": verdict(estimate),
             }
         )
@@ -84,7 +84,7 @@ def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
             "previous": f"{own.contrast.title} makes it {estimate.verdict}",
             "effect": f"Over all rows, {own.contrast.title} makes it {estimate.verdict}",
         }[own.contrast.kind]
-        gain = f"{estimate.difference:+.1f} {TITLES[own.metric]}"
+        gain = f"{estimate.difference:+z.1f} {TITLES[own.metric]}"
         yield f"{subject}: {gain} ({_interval(estimate)})."
     if len(judged) > len(settled):
         others = count_of(
@@ -94,12 +94,14 @@ def findings(table: Table, comparisons: Sequence[Comparison]) -> Iterator[str]:
     elif measured and not judged:
         yield "One seed gives no verdict: any difference between rows may be seed noise alone."
     claims = [(own, e) for own, e in measured if own.published and own.contrast.kind == "reference"]
+    if claims and table.cells[0].record.scale != "paper":
+        yield "This is a scaled-down replication, so it cannot refute a claim made at full size."
     for own, estimate in {own.metric: (own, e) for own, e in claims}.values():
         yield (
-            f"The paper gives {own.contrast.title} {own.published:+.1f} {TITLES[own.metric]}. "
-            f"Measured here: {estimate.difference:+.1f}, {verdict(estimate)}."
+            f"The paper gives {own.contrast.title} {own.published:+z.1f} {TITLES[own.metric]}. "
+            f"Measured here: {estimate.difference:+z.1f}, {verdict(estimate)}."
         )
 
 
 def _interval(estimate: Estimate) -> str:
-    return "{:+.1f} to {:+.1f}".format(*estimate.interval)
+    return "{:+z.1f} to {:+z.1f}".format(*estimate.interval)

@@ -111,7 +111,9 @@ def _compiled(file):
     subprocess.run(
         ["pdflatex", "-halt-on-error", file.name], cwd=file.parent, check=True, input=b""
     )
-    return subprocess.check_output(["pdftotext", file.with_suffix(".pdf"), "-"], text=True)
+    return subprocess.check_output(
+        ["pdftotext", "-layout", file.with_suffix(".pdf"), "-"], text=True
+    )
 
 
 def test_text_stays_text_in_latex(tmp_path):
