@@ -29,6 +29,8 @@ from defect_lab.studies.overrides import quoted
 # With submitit's default of none, a job that reaches its time limit would be dropped.
 _REQUEUES = 100
 _SECONDS_BETWEEN_QUEUE_LOOKS = 10
+_SECONDS_UNTIL_KILLED = 120
+_SECONDS_TO_CANCEL = 10
 
 
 class Cluster:
@@ -59,7 +61,7 @@ class Cluster:
                 thread.join(pool.POLL_SECONDS)
                 meanwhile()
         except BaseException:
-            self._ask_slurm("scancel")
+            self._cancel(jobs)
             raise
         lost = explain(errors[0]) if errors else "It ended without a result."
         return {
@@ -89,6 +91,13 @@ class Cluster:
             while self._ask_slurm("squeue", "--noheader"):
                 time.sleep(_SECONDS_BETWEEN_QUEUE_LOOKS)
 
+    def _cancel(self, jobs: Sequence[Job]) -> None:
+        """Waits for the workers, so that MLflow's last update finds none running."""
+        self._ask_slurm("scancel")
+        deadline = time.monotonic() + _SECONDS_TO_CANCEL * self._is_slurm
+        while time.monotonic() < deadline and any(job.run.is_locked() for job in jobs):
+            time.sleep(pool.POLL_SECONDS)
+
     def _ask_slurm(self, *command: str) -> str:
         if not (self._is_slurm and shutil.which(command[0])):
             return ""
@@ -96,18 +105,32 @@ class Cluster:
         return subprocess.run(arguments, capture_output=True, text=True, check=False).stdout
 
 
+class _Terminated(BaseException):
+    pass
+
+
 def _task(jobs: Mapping[str, Job], import_path: Sequence[str], config: DictConfig) -> None:
     """Runs on the node. Returning would tell the launcher that the job is over.
 
-    Slurm's SIGTERM before a pre-emption also ends the worker. That is no failure of the cell, so
-    the worker starts again, until Slurm kills and requeues the whole job.
+    Slurm sends SIGTERM before it cancels or pre-empts a job. That is no failure of the cell, so the
+    task stops its worker and waits to be killed. If nothing follows, it goes on.
     """
-    job, signals = jobs[config.run], []
+
+    def terminate(number: int, frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise _Terminated
+
+    job = jobs[config.run]
     sys.path += [place for place in import_path if place not in sys.path]
-    signal.signal(signal.SIGTERM, lambda number, frame: signals.append(number))
-    try:
-        slots = divide(job.trainer, count_gpus(job.trainer), trainings=1, bytes_per_job=0)
-        while pool.run_jobs(slots, [job]) and signals:
-            signals.clear()
-    except UserError as error:
-        Failure(cause=str(error)).write(job.run.failure_file)
+    while True:
+        try:
+            signal.signal(signal.SIGTERM, terminate)
+            slots = divide(job.trainer, count_gpus(job.trainer), trainings=1, bytes_per_job=0)
+            pool.run_jobs(slots, [job])
+            return
+        except UserError as error:
+            Failure(cause=str(error)).write(job.run.failure_file)
+            return
+        except _Terminated:
+            job.run.failure_file.unlink(missing_ok=True)
+            time.sleep(_SECONDS_UNTIL_KILLED)

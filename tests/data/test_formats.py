@@ -83,6 +83,12 @@ def test_yolo_polygons_become_their_boxes(tmp_path):
     assert read_folder(root).samples[0].boxes == (("crack", 16, 12, 48, 48),)
 
 
+def test_class_names_that_look_the_same_are_one_class(tmp_path):
+    spellings = "r\u00e9sidu", "re\u0301sidu", " r\u00e9sidu\x00"
+    root = write_folder(tmp_path / "set", scenes(classes=spellings), "labelme")
+    assert read_folder(root).classes == spellings[:1]
+
+
 def test_two_formats_need_a_choice(tmp_path):
     root = write_folder(write_folder(tmp_path / "set"), label_format="coco")
     with pytest.raises(UserError, match=r"coco \(labels.json\); voc .*data.format="):

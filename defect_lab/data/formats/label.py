@@ -1,12 +1,16 @@
 """What every format is read into."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from defect_lab.data.dataset import Box, Part
 from defect_lab.ops.preprocessing import Size
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 class MalformedLabel(Exception):
@@ -55,8 +59,13 @@ def stated_size(width: Any, height: Any) -> Size | None:
     return size if min(size) > 0 else None
 
 
+def plain_name(text: str) -> str:
+    """In one Unicode form, without control characters and surplus spaces."""
+    return unicodedata.normalize("NFC", " ".join(_CONTROLS.sub(" ", text).split()))
+
+
 def class_name(value: Any) -> str:
-    name = "" if value is None else " ".join(str(value).split())
+    name = "" if value is None else plain_name(str(value))
     if not name:
         raise MalformedLabel("a box has no class name")
     return name

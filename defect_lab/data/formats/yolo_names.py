@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from defect_lab.data.formats.label import plain_name
 from defect_lab.data.inventory import folder_and_name
 from defect_lab.errors import UserError
 from defect_lab.text import some_of
@@ -72,7 +73,7 @@ def _read(path: Path) -> list[str]:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return [" ".join(line.split()) for line in lines if line.strip()]
+    return [plain_name(line) for line in lines if line.strip()]
 
 
 def _yaml_names(path: Path) -> list[str]:
@@ -84,4 +85,4 @@ def _yaml_names(path: Path) -> list[str]:
         raise UserError(f"`names` in {path} must be a list of names, or number them from 0.")
     if names and content.get("nc", str(len(names))) != str(len(names)):
         raise UserError(f"`nc` in {path} is not the number of `names`, which is {len(names)}.")
-    return [" ".join(name.split()) for name in names]
+    return [plain_name(name) for name in names]
