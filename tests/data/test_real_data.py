@@ -37,6 +37,7 @@ def test_exports_need_no_option(shared, tmp_path, folder):
     dataset.require_usable(0.05)
 
 
+@pytest.mark.soak
 def test_exports_train_and_evaluate(shared, tmp_path):
     roots = ",".join(str(shared / "data" / folder) for folder in _EXPORTS)
     cells = lab_json(tmp_path, "train", "data=custom", f"data.root={roots}", "scale=smoke")["cells"]

@@ -46,6 +46,7 @@ def test_a_head_without_implicit_vectors_gets_neutral_ones():
     assert all((p.shift == 0).all() and (p.scale == 1).all() for p in detector.head.predictors)
 
 
+@pytest.mark.soak
 def test_starting_from_a_run_or_from_its_file(tmp_path):
     first = lab_json(tmp_path, "train", *TINY)["run"]
     study = [*TINY, "component=bifpn"]

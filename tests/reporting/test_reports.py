@@ -70,6 +70,7 @@ def test_evaluate_gives_the_stored_scores_and_new_ones_for_another_suppression(t
     )
 
 
+@pytest.mark.soak
 def test_published_figures_have_columns_of_their_own(shared, tmp_path):
     study = ["study=efc_ablation", "scale=smoke", "seed=0", f"data.root={shared / 'data/neu_det'}"]
     lab(tmp_path, "train", *study, "ablation=efc_yolo")

@@ -74,6 +74,7 @@ def test_a_killed_search_ends_with_distinct_trials_and_a_winner_that_trains(tmp_
     assert (trained["run"], trained["val"]["map50_95"]) == (best["run"], best["score"])
 
 
+@pytest.mark.soak
 def test_a_small_space_ends_early_and_latency_is_measured(tmp_path):
     option = "defaults: [recipe]\nspace: null\ncomponents: [soft_nms]\ncost: latency\n"
     put(tmp_path / "experiments/search/small.yaml", option)
