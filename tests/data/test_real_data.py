@@ -80,4 +80,5 @@ def test_all_gc10_labels_split_by_coil(shared, tmp_path):
     assert (len(sides), {len(parts) for parts in sides.values()}) == (467, {1})
     for part, share in zip(PARTS, (0.7, 0.2, 0.1), strict=True):
         assert set(box_counts(dataset.part(part))) == set(dataset.classes)
-        assert len(dataset.part(part)) / len(dataset.samples) == pytest.approx(share, abs=0.03)
+        # One coil alone holds 9% of the images.
+        assert len(dataset.part(part)) / len(dataset.samples) == pytest.approx(share, abs=0.05)
