@@ -71,14 +71,14 @@ def _compare(table: Table, planned: Sequence[Contrast], count: int) -> list[Comp
             resampled[:, row, repeat] = draws[0], draws.mean(axis=0)
 
     trainings = [cell.run.id for cell in firsts.values()]
-    comparisons = []
+    images, comparisons = table.cells[0].spec.data.images["test"], []
     for contrast in planned:
         weights = np.array([contrast.weights.get(row, 0.0) for row in rows])
         # Runs in another precision or on other devices differ in more than their row declares.
         is_alike = [len(set(column)) == 1 for column in conditions[weights != 0].T]
         for index, metric in enumerate(METRICS):
             scores = Scores(
-                np.where(is_alike, observed[index], np.nan), resampled[index], trainings
+                np.where(is_alike, observed[index], np.nan), resampled[index], trainings, images
             )
             terms = [
                 w * published(firsts[row]).get(metric, np.nan)

@@ -27,6 +27,7 @@ class Scores(NamedTuple):
     """(rows, seeds, draws), with the same draws of test images for all runs."""
     trainings: Sequence[Hashable]
     """By row. Equal for rows that score the same weights."""
+    images: int
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,18 @@ class Noise:
     """What the choice of test images adds to all seeds alike. No count of seeds removes it."""
     degrees_per_seed: int
     comparisons: int
+    image_degrees: float
 
     def half_width(self, seeds: int) -> float:
         """Banerjee's interval, which keeps its level whichever of the two variances dominates."""
         tail = ALPHA / 2 / self.comparisons
-        t, z = stats.t.isf(tail, self.degrees_per_seed * (seeds - 1)), stats.norm.isf(tail)
-        return math.sqrt(t**2 * self.seed_variance / seeds + z**2 * self.image_variance)
+        t, u = stats.t.isf(tail, [self.degrees_per_seed * (seeds - 1), self.image_degrees])
+        return math.sqrt(t**2 * self.seed_variance / seeds + u**2 * self.image_variance)
 
     def is_beyond_the_test_set(self, difference: float) -> bool:
-        margin = stats.norm.isf(ALPHA / 2 / self.comparisons) + stats.norm.ppf(POWER)
+        margin = stats.t.isf(ALPHA / 2 / self.comparisons, self.image_degrees) + stats.norm.ppf(
+            POWER
+        )
         return bool(abs(difference) < margin * math.sqrt(self.image_variance))
 
     def seeds_to_find(self, difference: float, least: int = 2) -> int | None:
@@ -100,7 +104,10 @@ def estimate(scores: Scores, weights: Doubles, comparisons: int) -> Estimate | N
     pooled, degrees = _pooled(scores.observed[:, paired], scores.trainings, weights)
     # Two or three seeds tell little of their own spread. A noisier row still counts.
     seed_variance = max(pooled, float(differences.var(ddof=1)))
-    noise = Noise(seed_variance, max(float(shared), 0), degrees, comparisons)
+    # The bootstrap understates a small test set's variance, and only estimates it.
+    spare, draws = max(scores.images - 1, 1), scores.resampled.shape[2]
+    image_variance = max(float(shared), 0) * (spare + 2) / spare
+    noise = Noise(seed_variance, image_variance, degrees, comparisons, 1 / (1 / spare + 1 / draws))
     return Estimate(float(differences.mean()), len(differences), noise)
 
 

@@ -21,7 +21,7 @@ def _study(rng, gains, seeds, seed_noise=1.0, image_noise=0.5):
     by_image += rng.normal(0, np.reshape(seed_noise, (-1, 1, 1)), (rows, seeds, 1))
     by_image += rng.normal(0, 2, (seeds, 1)) + np.reshape(gains, (-1, 1, 1))
     weights = rng.dirichlet(np.ones(_IMAGES), _DRAWS).T
-    return Scores(by_image.mean(axis=2), by_image @ weights, range(rows))
+    return Scores(by_image.mean(axis=2), by_image @ weights, range(rows), _IMAGES)
 
 
 def _against_the_first(scores):
@@ -42,13 +42,15 @@ def test_equal_rows_are_rarely_called_different(rows, seeds, seed_noise, image_n
         )
     )
     print(f"false verdicts in {false / studies:.1%} of studies")
-    assert stats.binomtest(false, studies, 0.05, "greater").pvalue > 0.05
+    assert false / studies <= 0.05
 
 
 @pytest.mark.parametrize("gain", [2.0, 3.0])
 def test_a_planted_gain_is_found_as_often_as_the_seed_estimate_says(gain):
     rng, studies = np.random.default_rng(1), 300
-    seeds = Noise(2 * (1 + 0.5**2), 2 * 0.3**2, 3, 3).seeds_to_find(gain)
+    seeds = Noise(2 * (1 + 0.5**2), 2 * 0.3**2, 3, 3, 1 / (1 / _IMAGES + 1 / _DRAWS)).seeds_to_find(
+        gain
+    )
     planted = (_study(rng, [0, gain, 0, 0], seeds, image_noise=0.3) for _ in range(studies))
     share = sum(_against_the_first(scores)[0].verdict == "better" for scores in planted) / studies
     print(f"found in {share:.0%} of studies with {seeds} seeds")
@@ -57,7 +59,9 @@ def test_a_planted_gain_is_found_as_often_as_the_seed_estimate_says(gain):
 
 def _plain(observed, trainings=None):
     observed = np.array(observed, float)
-    return Scores(observed, np.zeros((*observed.shape, 9)), trainings or range(len(observed)))
+    return Scores(
+        observed, np.zeros((*observed.shape, 9)), trainings or range(len(observed)), _IMAGES
+    )
 
 
 def test_without_image_noise_two_rows_get_the_paired_t_interval():
