@@ -27,8 +27,8 @@ class Comparison:
 def reference_row(table: Table) -> str:
     """The one that the study names, or else the first."""
     rows, wanted = table.first_of_each_row(), table.cells[0].config.study.reference
-    named = (row for row, cell in rows.items() if wanted in (cell.ablation, row))
-    return next(named, next(iter(rows))) if wanted else next(iter(rows))
+    named = (row for row, cell in rows.items() if wanted and wanted in (cell.ablation, row))
+    return next(named, next(iter(rows)))
 
 
 def compare(tables: Sequence[Table]) -> list[list[Comparison]]:

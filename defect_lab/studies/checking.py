@@ -32,7 +32,9 @@ def check(cells: Sequence[Cell], trainer: TrainerSettings, rehearse: bool = True
     One that fails only in training does not: its own cell records that.
     """
     keys = {cell.run.id: _key(cell) for cell in cells}
-    distinct = {keys[cell.run.id]: cell for cell in reversed(cells)}
+    distinct: dict[str, Cell] = {}
+    for cell in cells:
+        distinct.setdefault(keys[cell.run.id], cell)
     checks = {
         key: Check(
             row=cell.record.row,
@@ -40,7 +42,7 @@ def check(cells: Sequence[Cell], trainer: TrainerSettings, rehearse: bool = True
             size=cell.spec.recipe.preprocessing.extent(s.size for s in cell.dataset.part("train")),
             rehearse=rehearse and not cell.run.is_trained(),
         )
-        for key, cell in reversed(distinct.items())
+        for key, cell in distinct.items()
     }
     answers = _ask(
         Checks(
