@@ -17,10 +17,25 @@ weights: null   # where training starts: a checkpoint file, its URL, or a run's 
 workspace: .    # holds runs/, reports/, experiments/ and the MLflow database
 json: false     # print one JSON object on standard output
 dry_run: false  # train: check every cell and tell the time to expect, but train nothing
-run: null       # evaluate: a run's id, or the start of one
+run: null       # evaluate, export, predict: a run's id, or the start of one
 retime: false   # report: measure FPS again
 port: 5000      # ui
 num_classes: null  # profile: by default those of data.classes, or else six
+
+# Thresholds, for evaluate, report, export and predict.
+max_miss_rate: null   # per class; without one, each class gets its best F1
+confidence: 0.95      # of the bounds on error rates
+max_latency_ms: null  # report: name the best row that fits
+
+source: null          # predict: an image, a video or a folder
+bundle: null          # predict: an exported folder, in place of a run
+annotate: defective   # predict: which images to draw on; or all, or none
+threshold: null       # predict: one score for all classes, in place of their own
+white_level: null     # predict: white in 16-bit images, where it is not that of the training
+output: null          # predict, export: a new or empty folder
+runtime: null         # onnxruntime or openvino; export takes OpenVINO if it is installed
+int8: false           # export
+tolerance: null       # export: the points of mAP that it may lose; 0.1, or 1 with int8
 
 suppression:
   method: hard  # hard, linear or gaussian

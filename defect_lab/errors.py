@@ -12,6 +12,10 @@ class UserError(Exception):
     """A problem that the user can fix. The message names the cause and the fix."""
 
 
+class UnreadableImage(UserError):
+    """The message says why."""
+
+
 def explain(error: BaseException) -> str:
     """One line for any error, without secrets."""
     while error.__cause__ and not isinstance(error, UserError):

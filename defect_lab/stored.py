@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import ConfigDict, ValidationError
 
@@ -19,6 +19,8 @@ class Stored(Settings):
 
     format: int = FORMAT
 
+    _remedy: ClassVar[str] = "Restore it, or delete its run's folder."
+
     def write(self, path: Path) -> None:
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
@@ -34,7 +36,7 @@ class Stored(Settings):
                 raise UserError(f"{path} was written by a later defect-lab. Upgrade to read it.")
             return cls.model_validate(content)
         except (KeyError, TypeError, ValueError, ValidationError):
-            raise UserError(f"{path} is damaged. Restore it, or delete its run's folder.") from None
+            raise UserError(f"{path} is damaged. {cls._remedy}") from None
 
     @classmethod
     def read_if_present(cls, path: Path) -> Self | None:

@@ -23,6 +23,10 @@ def looks_like_formula(text: str) -> bool:
     return text.startswith(_FORMULA_STARTS)
 
 
+def spreadsheet_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and looks_like_formula(value) else value
+
+
 def some_of(names: Iterable[object], most: int = 3) -> str:
     """`a, b, c and 4 more`."""
     listed = [str(name) for name in names]

@@ -24,7 +24,22 @@ _VERBS = {
     ),
     "status": ("Show each cell's state, epoch, score and time left", "", "study=efc_ablation"),
     "report": ("Write a study's tables; give it the arguments of `train`", "study=efc_ablation"),
-    "evaluate": ("Score a run on validation and test", "run=ID", "run=ID component=soft_nms"),
+    "evaluate": (
+        "Score a run, and choose its thresholds",
+        "run=ID",
+        "run=ID component=soft_nms",
+        "run=ID max_miss_rate=0.05",
+    ),
+    "export": (
+        "Write a run as an ONNX bundle, then score and time that",
+        "run=ID max_miss_rate=0.05 output=DIR",
+        "run=ID int8=true",
+    ),
+    "predict": (
+        "Find defects in an image, a folder or a video",
+        "run=ID source=DIR",
+        "bundle=DIR source=VIDEO output=DIR annotate=none",
+    ),
     "profile": (
         "Count parameters and GFLOPs, and measure FPS; needs no images",
         "model=yolov7 'component=[fusion_faster]' scale=paper",

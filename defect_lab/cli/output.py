@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import yaml
 from tabulate import tabulate
 
+from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import ACCURACIES
+from defect_lab.evaluation.operating_point import OperatingPoint
+from defect_lab.reporting.operating_point import point_sentences, point_table
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import Evaluation
 from defect_lab.studies.composition import Composer
@@ -42,10 +46,19 @@ def scores(run: RunFolder, evaluation: Evaluation) -> dict[str, Any]:
     return {"run": run.id, **{part: own.model_dump(exclude={"format"}) for part, own in parts}}
 
 
-def show_scores(composer: Composer, run: RunFolder, evaluation: Evaluation) -> None:
+def score_table(run: RunFolder, evaluation: Evaluation) -> str:
     lines = (
         (part, own.images, *(percent(getattr(own, name)) for name in ACCURACIES))
         for part, own in run.metrics(evaluation).items()
     )
-    table = text_table((f"Run {run.id}", "Images", *ACCURACY_TITLES), lines)
-    show(composer, scores(run, evaluation), table)
+    return text_table((f"Run {run.id}", "Images", *ACCURACY_TITLES), lines)
+
+
+def point_paragraphs(point: OperatingPoint) -> tuple[str, str]:
+    return text_table(*point_table(point)), "\n".join(f"- {s}" for s in point_sentences(point))
+
+
+def require_unused(output: Path) -> Path:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise UserError(f"output={output} is in use. Name a new or empty folder.")
+    return output

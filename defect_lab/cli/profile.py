@@ -51,4 +51,6 @@ def _prepare(row: str, config: Config) -> tuple[Cost, Contender]:
     except Exception as error:
         raise UserError(f"{row} cannot run. {explain(error)}") from None
     image = np.random.default_rng(0).integers(256, size=(size, size, 3), dtype=np.uint8)
-    return cost, Contender(detector.deployed(), config.suppression, [image])
+    return cost, Contender(
+        detector.deployed(), config.recipe.preprocessing, config.suppression, [image]
+    )

@@ -4,6 +4,7 @@ import shlex
 
 from defect_lab.cli.output import show, text_table
 from defect_lab.reporting.notes import cautions
+from defect_lab.reporting.recommendation import budget_finding
 from defect_lab.reporting.study_report import write_report
 from defect_lab.reporting.tables import ablation_table
 from defect_lab.reporting.verdicts import findings
@@ -27,7 +28,7 @@ def run(composer: Composer) -> None:
             table.title,
             text_table(list(measured.columns), measured.to_numpy().tolist()),
         ]
-        lines = *findings(table, comparisons), *cautions(table)
+        lines = *findings(table, comparisons), *budget_finding(table), *cautions(table)
         paragraphs.append("\n".join(f"- {line}" for line in lines))
     show(composer, files, *paragraphs, *study.missing_data, f"Report: {files['page']}")
     update_mirror(composer.workspace, say)

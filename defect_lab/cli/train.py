@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from defect_lab.cli.output import ACCURACY_TITLES, percent, scores, show, show_scores, text_table
+from defect_lab.cli.output import ACCURACY_TITLES, percent, score_table, scores, show, text_table
 from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import ACCURACIES
 from defect_lab.studies.cells import Cell, Study, expand
@@ -36,7 +36,8 @@ def _show_results(composer: Composer, study: Study, failures: Mapping[str, str])
         if failed:
             raise UserError(causes[0])
         if is_first_rank():
-            show_scores(composer, study.cells[0].run, study.cells[0].record.evaluation)
+            scored = study.cells[0].run, study.cells[0].record.evaluation
+            show(composer, scores(*scored), score_table(*scored))
         return
 
     results = [_result(cell, failures) for cell in study.cells]

@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from defect_lab.data.colour import scale_hsv
-from defect_lab.data.prepared import PreparedImages
 from defect_lab.data.scenes import Augmentation, Tile, draw_scene, place_objects
+from defect_lab.data.views import Views
 from defect_lab.losses.targets import Targets
 from defect_lab.ops.boxes import Objects
 from defect_lab.ops.preprocessing import PADDING_GREY, padded
@@ -24,7 +24,7 @@ class TrainingBatches:
 
     def __init__(
         self,
-        images: PreparedImages,
+        images: Views,
         settings: Augmentation,
         batch_size: int,
         epochs: int,

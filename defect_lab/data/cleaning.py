@@ -12,7 +12,7 @@ from defect_lab.data.formats.label import Label
 from defect_lab.data.image_facts import ImageFacts
 from defect_lab.data.inventory import fold
 from defect_lab.data.settings import DataSettings
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Size
 
 # Rounding makes the same box equal in every format, whatever the arithmetic that led to it.
 _DECIMALS = 2

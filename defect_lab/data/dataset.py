@@ -11,8 +11,7 @@ import numpy as np
 from defect_lab.data.findings import Finding
 from defect_lab.errors import UserError
 from defect_lab.files import digest_of
-from defect_lab.ops.boxes import Objects
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Objects, Size
 from defect_lab.settings import Settings
 
 Part = Literal["train", "val", "test"]

@@ -13,9 +13,10 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from tqdm import tqdm
 
 from defect_lab.data.copies import signature
-from defect_lab.data.images import UnreadableImage, decode
+from defect_lab.data.images import decode
+from defect_lab.errors import UnreadableImage
 from defect_lab.files import atomic_write, digest_of
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Size
 
 _CACHE_FORMAT = 1
 # A file this fresh could change again without its time stamps moving.

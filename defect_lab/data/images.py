@@ -10,18 +10,13 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from defect_lab.data import limits
-from defect_lab.errors import UserError
-from defect_lab.ops.preprocessing import Pixels
+from defect_lab.errors import UnreadableImage, UserError
 
 # The product has its own limit, and names the file when it applies.
 Image.MAX_IMAGE_PIXELS = None
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
-
-
-class UnreadableImage(Exception):
-    """The message says why."""
 
 
 class Decoded(NamedTuple):
@@ -60,15 +55,20 @@ def decode(data: bytes, name: str) -> Decoded:
     return Decoded(np.atleast_3d(values), orientation if orientation in range(1, 9) else 1)
 
 
+def page_count(data: bytes) -> int:
+    """Of a file that `decode` has read, which gives the first page alone."""
+    # The further images of a JPEG are a camera's previews.
+    if data.startswith(b"\xff\xd8"):
+        return 1
+    try:
+        return getattr(Image.open(io.BytesIO(data), formats=_FORMATS), "n_frames", 1)
+    except (OSError, SyntaxError, TypeError, ValueError):
+        raise UnreadableImage("cut off or corrupt") from None
+
+
 def white_level(peak: int) -> int:
     """The largest value of the smallest sensor depth that can give `peak`.
 
     Cameras store 10, 12 or 14 bits in 16-bit files, which would look black if scaled as 16.
     """
     return next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits)
-
-
-def eight_bit(values: NDArray[np.uint8 | np.uint16], white: int) -> Pixels:
-    if values.dtype == np.uint16:
-        values = np.atleast_3d(cv2.convertScaleAbs(values, alpha=255 / white))
-    return values.astype(np.uint8, copy=False)

@@ -12,10 +12,10 @@ import numpy as np
 from filelock import FileLock
 
 from defect_lab.data.dataset import Dataset, Part, Sample
-from defect_lab.data.images import decode, eight_bit
+from defect_lab.data.images import decode
 from defect_lab.errors import UserError
 from defect_lab.files import atomic_write, digest_of, remove_partial_files
-from defect_lab.ops.preprocessing import Pixels, Preprocessing, rescale_boxes
+from defect_lab.ops.preprocessing import Pixels, Preprocessing, eight_bit, rescale_boxes
 
 _CACHE_FORMAT = 1
 
@@ -35,7 +35,7 @@ class PreparedImages:
         cache: Path,
         threads: int = 1,
     ) -> None:
-        self.samples = dataset.part(part)
+        self.samples, self.preprocessing = dataset.part(part), preprocessing
         self.sizes = [preprocessing.resized(sample.size) for sample in self.samples]
         self.extent = preprocessing.extent(sample.size for sample in self.samples)
         self.truth = [dataset.objects(sample) for sample in self.samples]
@@ -62,9 +62,12 @@ class PreparedImages:
         return len(self.samples)
 
     def __getitem__(self, index: int) -> Pixels:
-        width, height = self.sizes[index]
-        pixels = np.empty((height, width, self._channels[index]), np.uint8)
-        if os.preadv(self._file, [pixels.data], self._offsets[index]) != pixels.size:
+        return self.rows(index, 0, self.sizes[index][1])
+
+    def rows(self, index: int, top: int, bottom: int) -> Pixels:
+        pixels = np.empty((bottom - top, self.sizes[index][0], self._channels[index]), np.uint8)
+        start = self._offsets[index] + top * pixels.strides[0]
+        if os.preadv(self._file, [pixels.data], start) != pixels.size:
             raise UserError("The image cache is cut off. Delete the workspace's `cache` folder.")
         return pixels
 

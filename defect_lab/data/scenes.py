@@ -7,15 +7,11 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
 from defect_lab.ops import boxes as box_ops
-from defect_lab.ops.boxes import Objects
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Objects, Rectangle, Size
 from defect_lab.settings import Fraction, Settings
 
 _LEAST_SIDE = 2
 _LEAST_VISIBLE_SHARE = 0.1
-
-Rectangle = tuple[int, int, int, int]
-"""Left, top, right, bottom."""
 
 
 class Augmentation(Settings):

@@ -8,20 +8,21 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from defect_lab.evaluation.figures import Cost
 from defect_lab.models.detector import Detector
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Size
 
 # Four multiply-adds per output, the convention that reproduces the published baselines.
 _BATCH_NORM_FLOPS = 8
 
 
-def measure_cost(detector: Detector, size: Size) -> Cost:
+def measure_cost(detector: Detector, size: Size, tiles: int = 1) -> Cost:
+    """For a frame of `tiles` inputs of this `size`."""
     trained = copy.deepcopy(detector).eval().requires_grad_(False)
     deployed = detector.deployed()
     return Cost(
         params=_parameters(trained),
-        gflops=_gflops(trained, size),
+        gflops=tiles * _gflops(trained, size),
         deployed_params=_parameters(deployed),
-        deployed_gflops=_gflops(deployed, size),
+        deployed_gflops=tiles * _gflops(deployed, size),
         input_size=size,
     )
 

@@ -35,7 +35,10 @@ def autocast(precision: str, device: torch.device) -> torch.autocast:
 def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
+    return describe_processor(torch.get_num_threads())
+
+
+def describe_processor(threads: int) -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    threads = count_of(torch.get_num_threads(), "thread")
-    return f"{model[1] if model else platform.machine()}, {threads}"
+    return f"{model[1] if model else platform.machine()}, {count_of(threads, 'thread')}"

@@ -1,28 +1,30 @@
 """Runs a deployed detector over prepared images."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-
 import torch
+from torch import Tensor, nn
 
 from defect_lab.data.prepared import PreparedImages
 from defect_lab.models.detector import Detector
-from defect_lab.ops.boxes import Detections
-from defect_lab.ops.preprocessing import Pixels, pad_and_stack, padded, rescale_boxes
+from defect_lab.ops.boxes import Detections, Floats
+from defect_lab.ops.detection import Pipeline
+from defect_lab.ops.preprocessing import Pixels
 from defect_lab.ops.suppression import Suppression
 
-_PIXELS_PER_BATCH = 8 * 640 * 640
-_IMAGES_PER_BATCH = 64
 
+class OnBytes(nn.Module):
+    """A deployed detector with the input that `ops.detection.Forward` describes."""
 
-@torch.inference_mode()
-def detect(detector: Detector, images: Sequence[Pixels], suppress: Suppression) -> list[Detections]:
-    """One batch, whose images all pad to one size. Boxes are in the pixels of `images`."""
-    height, width, _ = images[0].shape
-    batch = pad_and_stack(images, padded((width, height), detector.stride))
-    pixels = torch.from_numpy(batch).to(next(detector.parameters()).device)
-    boxes, scores = detector.detect(pixels.permute(0, 3, 1, 2) / 255)
-    return suppress(boxes.cpu().numpy(), scores.cpu().numpy())
+    def __init__(self, detector: Detector) -> None:
+        super().__init__()
+        self.detector, self.device = detector, next(detector.parameters()).device
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        return self.detector.detect(images.permute(0, 3, 1, 2).float() / 255)
+
+    @torch.inference_mode()
+    def on_arrays(self, images: Pixels) -> tuple[Floats, Floats]:
+        boxes, scores = self(torch.from_numpy(images).to(self.device))
+        return boxes.cpu().numpy(), scores.cpu().numpy()
 
 
 def detect_all(
@@ -32,21 +34,9 @@ def detect_all(
 
     Ranks take whole batches, so each image is seen once, in the same company on any count of ranks.
     """
-    found = {}
-    for batch in _batches(images, detector.stride)[rank::ranks]:
-        results = detect(detector, [images[index] for index in batch], suppress)
-        for index, result in zip(batch, results, strict=True):
-            boxes = rescale_boxes(result.boxes, images.sizes[index], images.samples[index].size)
-            found[index] = result._replace(boxes=boxes)
+    pipeline = Pipeline(detector.stride, images.preprocessing, suppress)
+    forward, found = OnBytes(detector).on_arrays, dict[int, Detections]()
+    for batch in pipeline.batches(images.sizes)[rank::ranks]:
+        pixels, sizes = [images[i] for i in batch], [images.samples[i].size for i in batch]
+        found.update(zip(batch, pipeline.detect(forward, pixels, sizes), strict=True))
     return dict(sorted(found.items()))
-
-
-def _batches(images: PreparedImages, stride: int) -> list[list[int]]:
-    by_canvas = defaultdict(list)
-    for index, size in enumerate(images.sizes):
-        by_canvas[padded(size, stride)].append(index)
-    batches = []
-    for (width, height), indices in by_canvas.items():
-        step = min(max(_PIXELS_PER_BATCH // (width * height), 1), _IMAGES_PER_BATCH)
-        batches += [indices[start : start + step] for start in range(0, len(indices), step)]
-    return batches

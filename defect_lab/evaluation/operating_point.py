@@ -1,47 +1,59 @@
-"""Precision and recall at IoU 0.5, as functions of the score threshold."""
+"""A score threshold for each class, and what those thresholds achieve."""
 
-from collections.abc import Sequence
+from typing import Literal
 
-import numpy as np
+from pydantic import Field
 
-from defect_lab.evaluation.matching import NO_BOX, match
-from defect_lab.ops.boxes import Detections, Floats, Objects
+from defect_lab.settings import Settings
+
+Outcome = Literal["best_f1", "shown", "too_few", "unreachable", "no_defects", "never_found"]
 
 
-class PrecisionRecall:
-    """Means over the classes that have labelled boxes. A class without detections scores zero."""
+class Goal(Settings):
+    """The best F1, or with `max_miss_rate` the fewest false alarms that keep to it."""
 
-    def __init__(self, truth: Sequence[Objects], found: Sequence[Detections]) -> None:
-        labels = np.concatenate([image.labels for image in found])
-        scores = np.concatenate([image.scores for image in found])
-        hits = np.concatenate(
-            [match(*image)[0] != NO_BOX for image in zip(truth, found, strict=True)]
-        )
-        wanted = np.bincount(np.concatenate([image.labels for image in truth]))
-        self._hit_scores = np.unique(scores[hits])
-        self._classes = [
-            (wanted[label], np.sort(scores[own]), np.sort(scores[own & hits]))
-            for label in np.flatnonzero(wanted)
-            for own in [labels == label]
-        ]
+    max_miss_rate: float | None = Field(default=None, gt=0, lt=1)
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
 
-    def at(self, threshold: float) -> tuple[float, float]:
-        """Precision and recall of the detections that score `threshold` or more."""
-        precision, recall = self._by_class(np.array([threshold], np.float32))
-        return float(precision.mean()), float(recall.mean())
 
-    def best_threshold(self) -> float:
-        """The score that gives the best mean F1. F1 can peak only at the score of a hit."""
-        if not self._hit_scores.size:
-            return 1.0
-        precision, recall = self._by_class(self._hit_scores)
-        f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
-        return float(self._hit_scores[f1.mean(axis=0).argmax()])
+class Rate(Settings):
+    count: int
+    among: int
+    at_most: float
+    """The upper bound on `count / among`, at the goal's confidence."""
 
-    def _by_class(self, thresholds: Floats) -> tuple[Floats, Floats]:
-        precision, recall = [], []
-        for wanted, scores, hit_scores in self._classes:
-            kept, hits = (len(s) - np.searchsorted(s, thresholds) for s in (scores, hit_scores))
-            precision.append(hits / np.maximum(kept, 1))
-            recall.append(hits / wanted)
-        return np.array(precision), np.array(recall)
+    @property
+    def value(self) -> float:
+        return self.count / self.among
+
+
+class Errors(Settings):
+    """A defect is found by a box of its class with an IoU of 0.5. Other boxes are false alarms."""
+
+    missed: Rate | None
+    """Among the labelled defects, if there are any."""
+    false_alarms: Rate
+    """Among the images."""
+    false_rejects: Rate | None
+    """Defect-free images with a box, if there are any such images."""
+
+
+class ClassPoint(Settings):
+    threshold: float
+    outcome: Outcome
+    """How the choice went, on validation."""
+    images_needed: int | None = None
+    """With `too_few`: how many images with this class would show the goal at this miss rate."""
+    val: Errors
+    test: Errors
+
+
+class OperatingPoint(Settings):
+    goal: Goal
+    classes: dict[str, ClassPoint]
+    test: Errors
+    """Over all classes."""
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return {name: point.threshold for name, point in self.classes.items()}

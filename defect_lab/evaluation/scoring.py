@@ -6,7 +6,7 @@ import numpy as np
 
 from defect_lab.evaluation.average_precision import average_precision
 from defect_lab.evaluation.figures import Metrics
-from defect_lab.evaluation.operating_point import PrecisionRecall
+from defect_lab.evaluation.precision_recall import PrecisionRecall
 from defect_lab.ops.boxes import Detections, Objects
 
 

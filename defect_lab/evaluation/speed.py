@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from defect_lab.evaluation.figures import DEPLOYMENT_SCORE_FLOOR, Speed
 from defect_lab.evaluation.hardware import describe_device
-from defect_lab.evaluation.inference import detect
+from defect_lab.evaluation.inference import OnBytes
 from defect_lab.models.detector import Detector
-from defect_lab.ops.preprocessing import Pixels
+from defect_lab.ops.detection import Pipeline
+from defect_lab.ops.preprocessing import Pixels, Preprocessing, size_of
 from defect_lab.ops.suppression import Suppression
 
 _WARM_UP_FRAMES = 3
@@ -21,8 +22,10 @@ _SECONDS_PER_CONTENDER = 1.0
 
 class Contender(NamedTuple):
     deployed: Detector
+    preprocessing: Preprocessing
     suppression: Suppression
     images: Sequence[Pixels]
+    """Already resized."""
 
 
 def measure_speeds(contenders: Sequence[Contender]) -> list[Speed]:
@@ -46,10 +49,11 @@ def measure_speeds(contenders: Sequence[Contender]) -> list[Speed]:
 
 def _frame_seconds(contender: Contender, frames: range) -> list[float]:
     suppression = replace(contender.suppression, score_floor=DEPLOYMENT_SCORE_FLOOR)
-    seconds = []
+    pipeline = Pipeline(contender.deployed.stride, contender.preprocessing, suppression)
+    forward, seconds = OnBytes(contender.deployed).on_arrays, []
     for frame in frames:
         image, start = contender.images[frame % len(contender.images)], time.perf_counter()
         # The boxes come back to the host, so this waits for a GPU too.
-        detect(contender.deployed, [image], suppression)
+        pipeline.detect(forward, [image], [size_of(image)])
         seconds.append(time.perf_counter() - start)
     return seconds

@@ -24,7 +24,7 @@ class PixelAttention(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         by_head = self.qkv(x).flatten(2).unflatten(1, (self.heads, -1)).mT
         queries, keys, values = by_head.split(self.widths, dim=3)
-        shape = len(x), -1, *x.shape[2:]
+        shape = x.shape[0], -1, *x.shape[2:]
         mixed = F.scaled_dot_product_attention(queries, keys, values).mT.reshape(shape)
         if self.position is not None:
             mixed = mixed + self.position(values.mT.reshape(shape))

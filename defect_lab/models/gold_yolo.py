@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from defect_lab.layers.adaptive_pooling import adaptive_average
 from defect_lab.layers.conv import ConvNormAct, depthwise_conv, linear_conv
 from defect_lab.layers.self_attention import PixelAttention, Transformer
 from defect_lab.models.necks import join
@@ -13,7 +14,7 @@ from defect_lab.models.yolov6 import YOLOv6, rep_block
 
 def _resized(x: Tensor, size: Sequence[int]) -> Tensor:
     if x.shape[2] * x.shape[3] > size[0] * size[1]:
-        return F.adaptive_avg_pool2d(x, (size[0], size[1]))
+        return adaptive_average(x, size)
     return x if tuple(x.shape[2:]) == tuple(size) else F.interpolate(x, size, mode="bilinear")
 
 

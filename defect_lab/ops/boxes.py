@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
+Size = tuple[int, int]
+"""Width and height."""
+
+Rectangle = tuple[int, int, int, int]
+"""Left, top, right, bottom."""
+
 
 class Objects(NamedTuple):
     """The labelled boxes of one image."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from defect_lab.data.dataset import Box
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Size
 
 
 @dataclass(frozen=True)

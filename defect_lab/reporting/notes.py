@@ -94,7 +94,7 @@ def _differences(table: Table) -> Iterator[str]:
     """Whatever sets rows apart beside their components."""
     rows_by_value: dict[str, dict[object, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row, cell in table.first_of_each_row().items():
-        values = flatten({"recipe": cell.spec.recipe.model_dump()})
+        values = flatten({"recipe": cell.spec.recipe.model_dump(exclude={"tiling"})})
         values["model.width"] = float(cell.spec.network.model.get("width", 1))
         values["suppression.score_floor"] = cell.config.suppression.score_floor
         for key, value in values.items():

@@ -7,6 +7,7 @@ from defect_lab.reporting import notes, plots
 from defect_lab.reporting.comparisons import Comparison, reference_row
 from defect_lab.reporting.document import Block, Commands, Grid, Heading, Plot, Points
 from defect_lab.reporting.examples import gallery
+from defect_lab.reporting.recommendation import budget_finding, recommendation
 from defect_lab.reporting.results import Table
 from defect_lab.reporting.soft_nms import cells_with_soft_nms, suppression_table
 from defect_lab.reporting.tables import ablation_table, class_table, deployment_table, quoted_table
@@ -19,7 +20,8 @@ Compared = Sequence[tuple[Table, Sequence[Comparison]]]
 
 def study_blocks(study: Study, compared: Compared, commands: Sequence[str]) -> Iterator[Block]:
     yield Heading(1, study.cells[0].config.study.title or study.name)
-    yield Points([*(line for pair in compared for line in findings(*pair)), *study.missing_data])
+    opening = ((*findings(*pair), *budget_finding(pair[0])) for pair in compared)
+    yield Points([*(line for lines in opening for line in lines), *study.missing_data])
     for number, (table, comparisons) in enumerate(compared, start=1):
         yield from (Heading(2, table.title), Grid(ablation_table(table)))
         if cautions := list(notes.cautions(table)):
@@ -32,6 +34,7 @@ def study_blocks(study: Study, compared: Compared, commands: Sequence[str]) -> I
                 yield from _soft_nms(soft)
             yield from (Heading(3, "Test AP50 by class"), Grid(class_table(table)))
             yield from (Heading(3, "Deployed form"), Grid(deployment_table(table)))
+            yield from recommendation(table)
             yield from _figures(table, comparisons, number)
         yield from (Heading(3, "Method"), Points([*notes.method(table), *notes.setting(table)]))
     yield from (Heading(2, "Rebuilding this report"), Commands("\n".join(commands)))

@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import IO
 
 from defect_lab.data.dataset import Part
+from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import Metrics, Speed
+from defect_lab.ops.suppression import Suppression
 from defect_lab.runs.records import CellRecord, Evaluation, Failure, History, Provenance, State
+from defect_lab.runs.spec import RunSpec
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,16 @@ class RunFolder:
 
     def is_trained(self) -> bool:
         return self.result_file.exists()
+
+    def require_trained(self) -> None:
+        if not self.is_trained():
+            raise UserError(f"{self.id} has not finished training. Run its `train` command again.")
+
+    def own_evaluation(self) -> Evaluation:
+        """With the suppression that all of its rows use, or else with its recipe's hard NMS."""
+        used = {cell.evaluation.suppression for cell in self.cells()}
+        hard = Suppression(iou=RunSpec.read(self.spec_file).recipe.validation_iou)
+        return Evaluation(suppression=used.pop() if len(used) == 1 else hard)
 
     def is_evaluated(self, evaluation: Evaluation) -> bool:
         files = (self.metrics_file(evaluation, part) for part in evaluation.parts)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Size
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import Evaluation
 from defect_lab.runs.spec import RunSpec

@@ -4,12 +4,14 @@ import os
 import select
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from defect_lab.errors import UserError, explain
-from defect_lab.runs.mirror_control import Ledger, chosen_server
+from defect_lab.runs.mirror_control import Ledger, bundle_key, chosen_server
 from defect_lab.runs.workspace import Workspace
 from defect_lab.text import redact
 
@@ -33,20 +35,30 @@ def main(workspace: Workspace) -> None:
 
 def _try_pass(workspace: Workspace) -> str:
     """The problem, if any. What a pass leaves undone, the next one does."""
+    problems = [""]
+
+    @contextmanager
+    def by_itself(name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not _concerns_one_cell(error):
+                raise
+            problems.append(f"{name}: {_describe(error)}")
+
     try:
         with workspace.tracking_lock():
-            ledger, problem = Ledger(workspace), ""
+            ledger = Ledger(workspace)
             for change in ledger.changes():
-                try:
+                with by_itself(change.run.id):
                     _tracking(workspace).show(change)
-                    ledger.enter(change)
-                except Exception as error:
-                    if not _concerns_one_cell(error):
-                        raise
-                    problem = f"{change.run.id}: {_describe(error)}"
+                    ledger.enter(change.key, change.fingerprint)
+            for bundle in ledger.new_bundles():
+                with by_itself(bundle.name):
+                    ledger.enter(bundle_key(bundle), _tracking(workspace).show_bundle(bundle))
     except Exception as error:
         return _describe(error)
-    return problem
+    return problems[-1]
 
 
 def _concerns_one_cell(error: Exception) -> bool:

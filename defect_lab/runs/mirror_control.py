@@ -1,5 +1,6 @@
 """Decides when MLflow needs an update, without the seconds that importing it takes."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -67,9 +68,21 @@ class Ledger:
                     found.append(Change(run, cell, state, fingerprint))
         return [change for change in found if self._entries.get(change.key) != change.fingerprint]
 
-    def enter(self, change: Change) -> None:
-        self._entries[change.key] = change.fingerprint
+    def new_bundles(self) -> list[Path]:
+        folders = (file.parent for file in sorted(self._workspace.exports.glob("*/bundle.json")))
+        return [folder for folder in folders if self.model_uri(folder) is None]
+
+    def model_uri(self, bundle: Path) -> str | None:
+        return self._entries.get(bundle_key(bundle))
+
+    def enter(self, key: str, value: str) -> None:
+        """A cell's fingerprint, or a bundle's URI."""
+        self._entries[key] = value
         write_text(self.file, json.dumps(self._entries))
+
+
+def bundle_key(bundle: Path) -> str:
+    return hashlib.sha256((bundle / "bundle.json").read_bytes()).hexdigest()[:24]
 
 
 def _stamp(file: Path) -> int:
@@ -95,7 +108,8 @@ def update_mirror(
     workspace: Workspace, warn: Callable[[str], None], most_seconds: float | None = None
 ) -> None:
     """After `most_seconds`, the update goes on in the background."""
-    if Ledger(workspace).changes():
+    ledger = Ledger(workspace)
+    if ledger.changes() or ledger.new_bundles():
         _finish(_start(workspace), warn, most_seconds)
 
 

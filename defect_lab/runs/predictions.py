@@ -6,8 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from defect_lab.errors import UserError
+from defect_lab.evaluation.operating_point import Goal, OperatingPoint
+from defect_lab.evaluation.thresholds import choose_operating_point
 from defect_lab.files import atomic_write
 from defect_lab.ops.boxes import Detections, Objects
+from defect_lab.runs.folder import RunFolder
+from defect_lab.runs.records import Evaluation
+from defect_lab.runs.spec import RunSpec
 from defect_lab.stored import FORMAT
 
 
@@ -40,3 +46,11 @@ def load_predictions(path: Path) -> Predictions:
     with np.load(path) as arrays:
         files = arrays["files"].tolist()
         return Predictions(files, by_image("truth", Objects), by_image("found", Detections))
+
+
+def operating_point(run: RunFolder, evaluation: Evaluation, goal: Goal) -> OperatingPoint:
+    if not run.is_evaluated(evaluation):
+        raise UserError(f"{run.id} has not been scored yet: defect-lab evaluate run={run.id}")
+    val, test = (load_predictions(run.predictions_file(evaluation, p)) for p in ("val", "test"))
+    classes, floor = RunSpec.read(run.spec_file).data.classes, evaluation.suppression.score_floor
+    return choose_operating_point(val[1:], test[1:], classes, goal, floor)

@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from defect_lab.data.scenes import Augmentation
 from defect_lab.ops.preprocessing import Preprocessing
+from defect_lab.ops.tiling import Tiling
 from defect_lab.settings import Fraction, Settings
 
 
@@ -25,6 +26,7 @@ class Warmup(Settings):
 class Recipe(Settings):
     image_size: int = Field(gt=0, le=8192)
     standardise: bool = False
+    tiling: Tiling | None = None
     epochs: PositiveInt
     batch_size: PositiveInt
     """Over all ranks."""
@@ -47,4 +49,4 @@ class Recipe(Settings):
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(self.image_size, self.standardise)
+        return Preprocessing(self.image_size, self.standardise, self.tiling)

@@ -2,8 +2,8 @@
 
 import itertools
 import time
+from pathlib import Path
 
-from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 
 from defect_lab.runs.mirror_control import Change, chosen_server
@@ -12,6 +12,7 @@ from defect_lab.runs.spec import RunSpec
 from defect_lab.runs.tracking_content import curve_points, final_figures, parameters
 from defect_lab.runs.tracking_store import prepare_database
 from defect_lab.runs.workspace import Workspace
+from mlflow import MlflowClient
 
 _STATUSES = {
     "pending": "SCHEDULED",
@@ -26,7 +27,7 @@ _STATUSES = {
 class Tracking:
     def __init__(self, workspace: Workspace) -> None:
         uri = chosen_server() or prepare_database(workspace)
-        self._client = MlflowClient(uri)
+        self._workspace, self._client = workspace, MlflowClient(uri)
         has_own_storage = uri.startswith(("http", "databricks"))
         self._artifacts = None if has_own_storage else workspace.artifacts.as_uri()
 
@@ -71,6 +72,18 @@ class Tracking:
         else:
             end = _milliseconds(history.epochs[-1].ended_at) if history.epochs else None
             client.set_terminated(run_id, _STATUSES[state], end)
+
+    def show_bundle(self, bundle: Path) -> str:
+        """Logs it as a model of the run that it came from, and gives the model's URI."""
+        # It imports pandas and much more, which the runs alone do not need.
+        from defect_lab.runs.tracking_model import log_model
+
+        folder = self._workspace.run(bundle.name.partition("-")[0])
+        for cell in folder.cells():
+            experiment = self._experiment(cell.experiment)
+            if run := self._find(experiment, "training", folder.id):
+                return log_model(self._client, bundle, experiment, run.info.run_id)
+        return log_model(self._client, bundle, self._experiment("exports"), None)
 
     def _run(self, change: Change, spec: RunSpec, history: History) -> Run:
         cell, experiment = change.cell, self._experiment(change.cell.experiment)

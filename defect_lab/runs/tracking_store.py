@@ -38,6 +38,8 @@ def _follow_move(workspace: Workspace) -> None:
                 for table, column in (
                     ("experiments", "artifact_location"),
                     ("runs", "artifact_uri"),
+                    ("logged_models", "artifact_location"),
+                    ("model_versions", "storage_location"),
                 ):
                     database.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "

@@ -31,6 +31,14 @@ class Workspace:
         return self.root / "searches"
 
     @property
+    def exports(self) -> Path:
+        return self.root / "exports"
+
+    @property
+    def predictions(self) -> Path:
+        return self.root / "predictions"
+
+    @property
     def database(self) -> Path:
         return self.root / "mlflow.db"
 
@@ -59,6 +67,8 @@ class Workspace:
             raise UserError(
                 f"{self.root / 'runs'} holds no run {start}. `defect-lab status` shows the ids; "
                 "workspace=DIR picks another workspace."
+                + " A bundle is given as bundle=FOLDER."
+                * Path(start, "bundle.json").exists()
             )
         if len(matches) > 1:
             raise UserError(

@@ -58,9 +58,8 @@ def check(cells: Sequence[Cell], trainer: TrainerSettings, rehearse: bool = True
             _require_equal_shares(recipe.batch_size, rank_count(trainer, findings.gpus))
         if keys[cell.run.id] in answers:
             per_image, memory = answers[keys[cell.run.id]]
-            images = cell.spec.data.images["train"] * (
-                recipe.epochs - len(cell.run.history().epochs)
-            )
+            tiles = recipe.preprocessing.tile_counts(s.size for s in cell.dataset.part("train"))
+            images = sum(tiles) * (recipe.epochs - len(cell.run.history().epochs))
             findings.seconds[cell.run.id] = per_image * images * _OVERHEAD
             findings.bytes_per_job = max(findings.bytes_per_job, memory)
     return findings

@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, PositiveInt
+from pydantic import AfterValidator, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from defect_lab.data.settings import DataSettings
 from defect_lab.errors import UserError
+from defect_lab.evaluation.operating_point import Goal
 from defect_lab.ops.suppression import Suppression
 from defect_lab.runs.job import TrainerSettings
 from defect_lab.runs.recipe import Recipe
 from defect_lab.runs.spec import Network
-from defect_lab.settings import Settings
+from defect_lab.settings import Fraction, Settings
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class StudySettings(Settings):
@@ -52,6 +56,18 @@ class Config(Settings):
     retime: bool
     port: int = Field(gt=0, lt=2**16)
     num_classes: PositiveInt | None
+    max_miss_rate: float | None
+    confidence: float
+    max_latency_ms: PositiveFloat | None
+    bundle: UserPath | None
+    source: UserPath | None
+    output: UserPath | None
+    annotate: Literal["defective", "all", "none"]
+    threshold: Fraction | None
+    white_level: int | None = Field(gt=0, lt=2**16)
+    runtime: Literal["onnxruntime", "openvino"] | None
+    int8: bool
+    tolerance: NonNegativeFloat | None
 
     @classmethod
     def of(cls, values: Mapping[str, Any], choices: Mapping[str, Any]) -> "Config":
@@ -67,6 +83,10 @@ class Config(Settings):
         if self.loss not in self.losses:
             raise UserError(f"loss={self.loss} is not in recipe.losses: {', '.join(self.losses)}.")
         return Network.of(self.model, self.losses[self.loss])
+
+    @property
+    def goal(self) -> Goal:
+        return Goal.checked({"max_miss_rate": self.max_miss_rate, "confidence": self.confidence})
 
     def label(self, name: str) -> str:
         """How reports call a model or a component."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from defect_lab.data.dataset import Dataset
 from defect_lab.data.loading import open_dataset
 from defect_lab.errors import UserError
 from defect_lab.runs.folder import RunFolder
@@ -16,40 +17,51 @@ from defect_lab.studies.pool import run_jobs
 from defect_lab.studies.registration import jobs_for, snapshot
 
 
+def named_run(composer: Composer) -> RunFolder:
+    if not composer.config.run:
+        raise UserError("Name the run: run=ID. `defect-lab status` lists the ids.")
+    run = composer.workspace.find_run(composer.config.run)
+    run.require_trained()
+    return run
+
+
 def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
     """A stored evaluation is reused, and then needs no data."""
-    spec = RunSpec.read(run.spec_file)
-    if not run.is_trained():
-        raise UserError(f"{run.id} has not finished training. Run its `train` command again.")
     # The default suppression follows the run's own recipe.
-    own_iou = f"recipe.validation_iou={spec.recipe.validation_iou}"
+    own_iou = f"recipe.validation_iou={RunSpec.read(run.spec_file).recipe.validation_iou}"
     config = composer.compose([own_iou, *composer.first_job])
-    used = {cell.evaluation.suppression for cell in run.cells()}
     groups = {key_of(override).partition(".")[0] for override in composer.overrides}
-    is_chosen = len(used) != 1 or groups & {"suppression", "component", "ablation"}
-    evaluation = Evaluation(suppression=config.suppression if is_chosen else used.pop())
-    given = [key for key in map(key_of, composer.overrides) if key.startswith("data.")]
-    if run.is_evaluated(evaluation) and not given:
+    is_chosen = groups & {"suppression", "component", "ablation"}
+    evaluation = Evaluation(suppression=config.suppression) if is_chosen else run.own_evaluation()
+    if run.is_evaluated(evaluation) and not _data_overrides(composer):
         return evaluation
-
-    # The command line tells only where the run's own data have moved.
-    moved = {name: getattr(config.data, name) for key in given for name in [key.split(".")[1]]}
-    settings = DataLocation.read(run.data_file).settings.model_copy(update=moved)
-    dataset = open_dataset(settings, composer.workspace.cache)
-    if dataset.digest != spec.data.digest:
-        raise UserError(
-            f"The images, labels or split in {dataset.root} are not those that {run.id} was "
-            "trained with. Pass the original copy as data.root=DIR."
-        )
     job = Job(
         workspace=composer.workspace.root,
         run_id=run.id,
-        dataset_file=snapshot(dataset, composer.workspace),
+        dataset_file=snapshot(data_of(composer, run), composer.workspace),
         evaluations=(evaluation,),
         trainer=config.trainer,
     )
     _carry_out([job])
     return evaluation
+
+
+def data_of(composer: Composer, run: RunFolder) -> Dataset:
+    """The run's own data. The command line tells only where they have moved."""
+    moved = {name: getattr(composer.config.data, name) for name in _data_overrides(composer)}
+    settings = DataLocation.read(run.data_file).settings.model_copy(update=moved)
+    dataset = open_dataset(settings, composer.workspace.cache)
+    if dataset.digest != RunSpec.read(run.spec_file).data.digest:
+        raise UserError(
+            f"The images, labels or split in {dataset.root} are not those that {run.id} was "
+            "trained with. Pass the original copy as data.root=DIR."
+        )
+    return dataset
+
+
+def _data_overrides(composer: Composer) -> list[str]:
+    keys = map(key_of, composer.overrides)
+    return [key.split(".")[1] for key in keys if key.startswith("data.")]
 
 
 def add_evaluations(cells: Sequence[Cell], evaluations: tuple[Evaluation, ...]) -> None:

@@ -36,6 +36,7 @@ def time_cells(cells: Sequence[Cell]) -> list[Speed]:
         contenders.append(
             Contender(
                 trained_detector(cell.run).deployed().to(device),
+                prepare,
                 cell.record.evaluation.suppression,
                 [prepare(read_sample(cell.dataset, sample)) for sample in spread],
             )

@@ -17,6 +17,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from defect_lab.data.anchors import fit_anchors
 from defect_lab.data.batches import TrainingBatches
 from defect_lab.data.prepared import PreparedImages
+from defect_lab.data.views import Views
 from defect_lab.errors import UserError
 from defect_lab.evaluation.cost import measure_cost
 from defect_lab.evaluation.hardware import choose_precision, describe_device
@@ -68,18 +69,18 @@ def fit(
             )
         trainer.fit(module)
     if trainer.is_global_zero:
-        _finish(run, spec, epoch_end)
+        _finish(run, spec, epoch_end, training)
 
 
 def build_module(spec: RunSpec, detector: Detector, images: PreparedImages) -> DetectorModule:
-    recipe = spec.recipe
+    recipe, views = spec.recipe, Views(images)
     if recipe.fit_anchors and isinstance(detector.head, AnchorHead):
         anchors = detector.head.anchors.view(-1, 2)
-        boxes = np.concatenate([objects.boxes for objects in images.objects])
+        boxes = np.concatenate([objects.boxes for objects in views.objects])
         if (fitted := fit_anchors(sizes(boxes), len(anchors))) is not None:
             anchors.copy_(torch.from_numpy(fitted))
     batches = TrainingBatches(
-        images, recipe.augmentation, recipe.batch_size, recipe.epochs, detector.stride, spec.seed
+        views, recipe.augmentation, recipe.batch_size, recipe.epochs, detector.stride, spec.seed
     )
     loss = build_loss(spec.network, detector, recipe.image_size)
     return DetectorModule(detector, loss, batches, recipe, spec.seed)
@@ -133,12 +134,13 @@ class _Safeguards(Callback):
             )
 
 
-def _finish(run: RunFolder, spec: RunSpec, epoch_end: EpochEnd) -> None:
+def _finish(run: RunFolder, spec: RunSpec, epoch_end: EpochEnd, images: PreparedImages) -> None:
     epoch_end.history.write(run.history_file)
     save_checkpoint(run.best_checkpoint, {"weights": epoch_end.best_weights})
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    tiles = max(images.preprocessing.tile_counts(sample.size for sample in images.samples))
     Result(
         best_epoch=epoch_end.history.best + 1,
-        cost=measure_cost(untrained_detector(spec), epoch_end.module.batches.canvas),
+        cost=measure_cost(untrained_detector(spec), epoch_end.module.batches.canvas, tiles),
         peak_memory_bytes=peak if sys.platform == "darwin" else peak * 1024,
     ).write(run.result_file)

@@ -9,8 +9,7 @@ from torch import Tensor
 from defect_lab.data.batches import pad_targets
 from defect_lab.evaluation.hardware import autocast
 from defect_lab.models.detector import Detector
-from defect_lab.ops.boxes import Objects
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Objects, Size
 from defect_lab.runs.building import build_loss
 from defect_lab.runs.spec import RunSpec
 

@@ -11,9 +11,10 @@ def _json(capsys, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
-@pytest.mark.parametrize(
-    "verb", ["data", "train", "status", "report", "evaluate", "profile", "tune", "ui", "mirror"]
-)
+_VERBS = "data train status report evaluate export predict profile tune ui mirror"
+
+
+@pytest.mark.parametrize("verb", _VERBS.split())
 def test_help(capsys, verb):
     with pytest.raises(SystemExit, match="0"):
         run([verb, "--help"])

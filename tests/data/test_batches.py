@@ -12,7 +12,9 @@ from defect_lab.data.batches import TrainingBatches
 from defect_lab.data.colour import scale_hsv
 from defect_lab.data.prepared import PreparedImages
 from defect_lab.data.scenes import Augmentation
+from defect_lab.data.views import Views
 from defect_lab.ops.preprocessing import Preprocessing
+from defect_lab.ops.tiling import Tiling
 from tests.support.labelled_folders import put, read_folder, write_folder
 
 _CPU = torch.device("cpu")
@@ -39,7 +41,7 @@ def images(tmp_path_factory):
         image.paste(255, box)
         put(root / f"images/{name}.png", image)
     dataset = read_folder(root, copies="exact")
-    return PreparedImages(dataset, "train", Preprocessing(128), root.parent / "cache")
+    return Views(PreparedImages(dataset, "train", Preprocessing(128), root.parent / "cache"))
 
 
 @given(seed=st.integers(0, 999))
@@ -74,3 +76,22 @@ def test_anchors_find_the_clusters_of_box_sizes():
     sizes = centres.repeat(50, axis=0) * np.random.default_rng(0).uniform(0.9, 1.1, (150, 2))
     np.testing.assert_allclose(fit_anchors(sizes, 3), centres, rtol=0.03)
     assert fit_anchors(centres, 9) is None
+
+
+def test_each_tile_gets_its_own_pixels_and_its_part_of_each_box(tmp_path):
+    content = {
+        f"n{n}": ((400, 150), [("weld", 5 + n, 20 + 9 * n, 390, 45 + 9 * n)]) for n in range(9)
+    }
+    root = write_folder(tmp_path / "set", content)
+    for name, (size, [(_, *box)]) in content.items():
+        image = Image.new("L", size)
+        image.paste(255, box)
+        put(root / f"images/{name}.png", image)
+    prepare = Preprocessing(96, tiling=Tiling(96, 0.2))
+    whole = PreparedImages(read_folder(root, copies="exact"), "train", prepare, tmp_path / "cache")
+    views = Views(whole)
+    assert len(views) == 10 * len(whole)
+    for view, (boxes, _) in enumerate(views.objects):
+        seen = Image.fromarray(views[view][..., 0]).getbbox()
+        is_sliver = seen is None or seen[3] - seen[1] < 5
+        assert boxes.tolist() == ([] if is_sliver else [list(seen)])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from defect_lab.data.dataset import Box, Part
-from defect_lab.ops.preprocessing import Size
+from defect_lab.ops.boxes import Size
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 

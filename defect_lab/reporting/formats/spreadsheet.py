@@ -2,12 +2,10 @@
 
 import pandas as pd
 
-from defect_lab.text import looks_like_formula
+from defect_lab.text import spreadsheet_text
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    def as_text(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and looks_like_formula(value) else value
-
-    safe = frame.astype(object).apply(lambda column: column.map(as_text)).rename(columns=as_text)
+    safe = frame.astype(object).apply(lambda column: column.map(spreadsheet_text))
+    safe = safe.rename(columns=spreadsheet_text)
     return safe.convert_dtypes().to_csv(index=False, lineterminator="\n", float_format="%.8g")
