@@ -1,8 +1,11 @@
 PYTHON ?= python3
 WORKSPACE ?= .
-STUDIES ?= efc_ablation epsc_ablation
+STUDIES ?= all
+PARTS ?= all
 SEEDS ?= 3
 PORT ?= 5000
+
+PEER ?= workspaces/peer
 
 BIN := .venv/bin
 INSTALLED := .venv/installed
@@ -10,11 +13,12 @@ INSTALLED := .venv/installed
 export DATA GC10 SCALE SEEDS STUDIES WORKSPACE
 LAB = $(BIN)/defect-lab $(1) "workspace=$$WORKSPACE"
 
-.PHONY: help install demo reproduce-paper ui lint test test-slurm test-soak
+.PHONY: help install demo reproduce-paper benchmark ui lint test test-slurm test-soak
 
 help:
 	@echo "make demo             a small ablation on generated images, with its report"
-	@echo "make reproduce-paper  [DATA=dir] [GC10=dir] [SCALE=paper|cpu|smoke] [SEEDS=3] [STUDIES=all]"
+	@echo "make reproduce-paper  [DATA=dir] [GC10=dir] [SCALE=paper|cpu|smoke] [SEEDS=3] [STUDIES=a,b]"
+	@echo "make benchmark        [DATA=dir] [PARTS=...] times defect-lab against Ultralytics"
 	@echo "make ui               [PORT=5000] opens the runs in MLflow"
 	@echo "make test, lint, test-slurm, test-soak"
 
@@ -32,6 +36,14 @@ demo: $(INSTALLED)
 
 reproduce-paper: $(INSTALLED)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" scripts/reproduce-paper.sh $(ARGS)
+
+$(PEER)/installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+benchmark: $(INSTALLED) $(PEER)/installed
+	$(BIN)/python -m benchmarks $(PARTS) --peer $(PEER)/bin/python $${DATA:+--data "$$DATA"}
 
 ui: $(INSTALLED)
 	$(call LAB,ui port=$(PORT))

@@ -95,6 +95,7 @@ class YOLOv9c(Detector):
         p5_attention: AttentionFactory | None = None,
         neck: NeckFactory = GelanNeck,
         auxiliary_stem_conv: BlockFactory = strided_conv,
+        auxiliary: bool = True,
     ) -> None:
         super().__init__()
         self.backbone = _backbone(width, stem_conv, stem_attention, stage_block)
@@ -112,8 +113,9 @@ class YOLOv9c(Detector):
             least_box_width=least_box_width(width),
         )
         self.head = head(neck_channels(self.neck))
-        self.auxiliary = AuxiliaryBranch((c3, c4, c5), width, auxiliary_stem_conv)
-        self.auxiliary_head = head(self.auxiliary.backbone.out_channels)
+        if auxiliary:
+            self.auxiliary = AuxiliaryBranch((c3, c4, c5), width, auxiliary_stem_conv)
+            self.auxiliary_head = head(self.auxiliary.backbone.out_channels)
 
     def forward(self, images: Tensor) -> RawOutputs:
         p3, p4, p5 = self.backbone(images)

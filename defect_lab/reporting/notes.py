@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from defect_lab.evaluation.figures import DEPLOYMENT_SCORE_FLOOR
 from defect_lab.nested import flatten
+from defect_lab.reporting.comparisons import reference_row
 from defect_lab.reporting.results import Table, transfer_of
 from defect_lab.runs.records import Result
 from defect_lab.text import count_of, some_of
@@ -57,6 +58,9 @@ def cautions(table: Table) -> Iterator[str]:
     ]
     if unfinished:
         yield f"Not finished, and so in no mean: {some_of(unfinished, 8)}."
+    wanted, reference = table.cells[0].config.study.reference, reference_row(table)
+    if wanted and wanted not in (reference, table.first_of_each_row()[reference].ablation):
+        yield f"No row is the study's reference, {wanted}, so the first row takes its place."
     yield from _differences(table)
     if table.finished and not table.speeds:
         yield "FPS is not measured while anything trains. Build the report again afterwards."

@@ -52,7 +52,7 @@ def fit(
 ) -> None:
     precision = choose_precision(precision, device)
     run, detector = workspace.run(spec.id), untrained_detector(spec)
-    if transfer := warm_start(detector, spec, workspace):
+    if not run.last_checkpoint.exists() and (transfer := warm_start(detector, spec, workspace)):
         transfer.write(run.transfer_file)
     module = build_module(spec, detector, training)
     epoch_end = EpochEnd(module, run, validation, spec.data.classes, precision)

@@ -107,8 +107,9 @@ _NAMES = ("<b>", "=1+1", "a_b&c", "划痕", "[x]$%#^~\\--")
 
 
 def _compiled(file):
-    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
-        pytest.skip("pdflatex or pdftotext is not on the PATH")
+    has_programs = all(map(shutil.which, ("pdflatex", "pdftotext", "kpsewhich")))
+    if not has_programs or subprocess.call(["kpsewhich", "c70gbsn.fd"]):
+        pytest.skip("needs pdftotext, and pdflatex with CJK fonts")
     subprocess.run(
         ["pdflatex", "-halt-on-error", file.name], cwd=file.parent, check=True, input=b""
     )
