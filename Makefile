@@ -43,7 +43,7 @@ $(PEER)/installed: benchmarks/requirements.txt
 	touch $@
 
 benchmark: $(INSTALLED) $(PEER)/installed
-	$(BIN)/python -m benchmarks $(PARTS) --peer $(PEER)/bin/python $${DATA:+--data "$$DATA"}
+	$(BIN)/python -m benchmarks $(PARTS) --peer $(PEER)/bin/python $${DATA:+--data "$$DATA"} $(ARGS)
 
 ui: $(INSTALLED)
 	$(call LAB,ui port=$(PORT))

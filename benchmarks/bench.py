@@ -31,11 +31,14 @@ class Timed(NamedTuple):
 
 
 class Bench:
-    def __init__(self, folder: Path, peer_python: Path, data_root: Path | None) -> None:
+    def __init__(
+        self, folder: Path, peer_python: Path, data_root: Path | None, yolov5n: Path | None
+    ) -> None:
         """Works in a new folder below `folder`, so that nothing is resumed or found in a cache."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = Path(tempfile.mkdtemp(dir=folder.resolve()))
         self.workspace, self._peer_python = self.folder / "ours", peer_python.absolute()
+        self.yolov5n = yolov5n
         given = [f"data.root={data_root}"] if data_root else []
         self.dataset = open_dataset(Composer(given).config.data, folder.resolve() / "cache")
         self.data = [f"data.root={self.dataset.root}"]
@@ -57,8 +60,8 @@ class Bench:
         common = f"workspace={self.workspace}", "json=true", "--config-dir", _HERE / "options"
         return self._timed([sys.executable, "-m", "defect_lab", verb, *arguments, *common], {})
 
-    def peer(self, *arguments: object) -> Timed:
-        command = [self._peer_python, _HERE / "peer_cli.py", *arguments]
+    def peer(self, *arguments: object, script: str = "peer_cli.py") -> Timed:
+        command = [self._peer_python, _HERE / script, *arguments]
         return self._timed(command, self._peer_environment)
 
     def _timed(self, command: Sequence[object], variables: dict[str, str]) -> Timed:

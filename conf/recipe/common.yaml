@@ -1,6 +1,7 @@
 standardise: false         # give every image the same mean and contrast
 tiling: null               # see component=tiling
 nominal_batch_size: null   # gradients are summed over about this many images
+backbone_rate_share: 1     # of the learning rate
 most_gradient_norm: null
 fit_anchors: true          # K-means++ on the training split, for heads that have anchors
 validate_every: 1          # epochs

@@ -6,6 +6,8 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
+from safetensors import SafetensorError, safe_open
+
 from defect_lab.data.archive import build_once
 from defect_lab.data.download import fetch
 from defect_lab.errors import UserError
@@ -35,7 +37,9 @@ def _locate(source: str, workspace: Workspace) -> tuple[Path, str]:
     if source.startswith(("http://", "https://")):
         folder = workspace.cache / "downloads" / digest_of(redact(source))[:24]
         build_once(folder, lambda staged: _download(source, staged / "weights.pt"))
-        return folder / "weights.pt", PurePosixPath(urlsplit(source).path).name
+        # A model hub calls every file alike, and names the model before `/resolve/`.
+        path = urlsplit(source).path.partition("/resolve/")[0]
+        return folder / "weights.pt", PurePosixPath(path).name
     if (file := Path(source).expanduser()).is_file():
         return file, file.name
     try:
@@ -50,5 +54,8 @@ def _locate(source: str, workspace: Workspace) -> tuple[Path, str]:
 def _download(url: str, target: Path) -> None:
     fetch(url, target, _OTHER_WAYS)
     # A sign-in page or half a file must not stay in the cache.
-    if not zipfile.is_zipfile(target):
-        raise UserError(f"{redact(url)} gave no checkpoint. {_OTHER_WAYS}")
+    try:
+        if not zipfile.is_zipfile(target):
+            safe_open(target, "numpy")
+    except SafetensorError:
+        raise UserError(f"{redact(url)} gave no checkpoint. {_OTHER_WAYS}") from None

@@ -34,6 +34,8 @@ class Recipe(Settings):
     """Gradients are summed until about this many images have been seen."""
     optimizer: Literal["sgd", "adamw", "muon"]
     learning_rate: PositiveFloat
+    backbone_rate_share: PositiveFloat = 1.0
+    """Of the learning rate, for a backbone that starts from pretrained weights."""
     schedule: Literal["cosine", "linear"]
     final_learning_rate_share: Fraction
     momentum: float = Field(gt=0, lt=1)

@@ -37,7 +37,8 @@ class Schedule:
         start, end = self.recipe.warmup.momentum, self.recipe.momentum
         momentum = end if start is None else self._warmed(seen, start, end)
         for group in optimizer.param_groups:
-            group["lr"] = self.learning_rate(seen, bias=group["name"] == "biases")
+            rate = self.learning_rate(seen, bias=group["name"] == "biases")
+            group["lr"] = rate * group.get("rate_share", 1)
             if "betas" in group:
                 group["betas"] = (momentum, group["betas"][1])
             else:
@@ -75,11 +76,12 @@ def build_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
         for layer in model.modules()
         if isinstance(layer, _DECAYED_LAYERS)
     }
-    members: dict[str, list[nn.Parameter]] = defaultdict(list)
+    members: dict[tuple[str, float], list[nn.Parameter]] = defaultdict(list)
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             undecayed = "biases" if name.endswith(".bias") else "others"
-            members[kinds.get(id(parameter), undecayed)].append(parameter)
+            share = recipe.backbone_rate_share if name.startswith("backbone.") else 1
+            members[kinds.get(id(parameter), undecayed), share].append(parameter)
     # Gradients are sums over images, so the decay follows the count of images in an update.
     images = recipe.batch_size * _full_accumulation(recipe)
     decay = recipe.weight_decay * images / (recipe.nominal_batch_size or images)
@@ -87,10 +89,11 @@ def build_optimizer(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
         {
             "name": name,
             "params": parameters,
+            "rate_share": share,
             "weight_decay": decay if name in ("hidden", "outputs") else 0.0,
             "orthogonal": name == "hidden",
         }
-        for name, parameters in members.items()
+        for (name, share), parameters in members.items()
     ]
     rate, momentum = recipe.learning_rate, recipe.momentum
     if recipe.optimizer == "sgd":

@@ -22,7 +22,7 @@ def warm_start(detector: Detector, spec: RunSpec, workspace: Workspace) -> Trans
     model = {
         key: value
         for key, value in spec.network.model.items()
-        if key in ("_target_", "size", "width")
+        if key in ("_target_", "size", "width", "backbone")
     }
     plain = spec.network.model_copy(update={"model": model})
     baseline = build_detector(plain, len(spec.data.classes), spec.recipe.image_size, spec.seed)

@@ -21,6 +21,8 @@ class Loaded(NamedTuple):
 def in_own_names(tensors: Mapping[str, Tensor], detector: Detector) -> dict[str, Tensor]:
     """By whichever of the family's released layouts fits best. A run's weights need none."""
     readings = [dict(tensors)]
+    if translate := getattr(getattr(detector, "backbone", None), "in_own_names", None):
+        readings.append({f"backbone.{name}": value for name, value in translate(tensors).items()})
     for layout in LAYOUTS.get(type(detector).__name__, ()):
         renamed = {own_name(layout, key): tensor for key, tensor in tensors.items()}
         if "head.anchors" in renamed and len(renamed["head.anchors"]) == len(detector.head.strides):

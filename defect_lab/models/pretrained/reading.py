@@ -1,4 +1,4 @@
-"""Reads the tensors of a torch checkpoint, and runs none of its code.
+"""Reads the tensors of a checkpoint, and runs none of its code.
 
 Released YOLO files pickle whole modules. Every name in such a pickle is resolved here, and all but
 the few that rebuild tensors become inert records.
@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor
 
 from defect_lab.errors import UserError
@@ -28,7 +30,7 @@ _STORAGES = {
 _MOST_BYTES = 16 * 2**30
 _MALFORMED = (
     *(zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, RuntimeError),
-    *(AttributeError, LookupError, TypeError, ValueError),
+    *(AttributeError, LookupError, TypeError, ValueError, SafetensorError),
 )
 
 
@@ -85,19 +87,25 @@ class _Unpickler(pickle.Unpickler):
 def read_tensors(path: Path, name: str) -> dict[str, Tensor]:
     """By key. The averaged weights, if the file has them. `name` is for messages."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise UserError(f"{name} unpacks to more than {_MOST_BYTES // 2**30} GiB.")
-            content = _Unpickler(archive).load()
-        if isinstance(content, dict):
-            inner = (content.get(key) for key in ("ema", "model", "weights"))
-            content = next((value for value in inner if isinstance(value, _Inert | dict)), content)
-        tensors = dict(_walk(content, ""))
+        tensors = _read_zip(path, name) if zipfile.is_zipfile(path) else load_file(path)
     except _MALFORMED:
         tensors = {}
     if not tensors:
-        raise UserError(f"{name} is no checkpoint in torch's zip format, or it is cut off.")
+        raise UserError(
+            f"{name} is no checkpoint in torch's zip format or safetensors, or is cut off."
+        )
     return tensors
+
+
+def _read_zip(path: Path, name: str) -> dict[str, Tensor]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+            raise UserError(f"{name} unpacks to more than {_MOST_BYTES // 2**30} GiB.")
+        content = _Unpickler(archive).load()
+    if isinstance(content, dict):
+        inner = (content.get(key) for key in ("ema", "model", "weights"))
+        content = next((value for value in inner if isinstance(value, _Inert | dict)), content)
+    return dict(_walk(content, ""))
 
 
 def _walk(node: Any, prefix: str) -> Iterator[tuple[str, Tensor]]:

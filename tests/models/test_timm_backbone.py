@@ -1,0 +1,62 @@
+import pytest
+import timm
+import torch
+from safetensors.torch import save_file
+from torch import nn
+
+from defect_lab.errors import UserError
+from defect_lab.models.compact import Compact
+from defect_lab.models.pretrained.loading import in_own_names, load
+from defect_lab.models.pretrained.reading import read_tensors
+from defect_lab.models.timm_backbone import TimmBackbone
+from defect_lab.runs.records import Transfer
+from defect_lab.runs.workspace import Workspace
+from tests.support.commands import TINY, lab_json, weights_by_run
+
+_IMAGES = torch.rand(2, 3, 64, 96, generator=torch.Generator().manual_seed(0))
+
+
+def _with_statistics(network):
+    with torch.no_grad():
+        for _ in range(30):
+            network.train()(_IMAGES)
+    return network.eval()
+
+
+@pytest.mark.parametrize("name", ["mobilenetv4_conv_small", "resnet10t", "convnext_atto"])
+def test_it_gives_timms_maps_whether_folded_or_synchronised(tmp_path, name):
+    original = _with_statistics(timm.create_model(name))
+    save_file(original.state_dict(), tmp_path / "model.safetensors")
+    detector = Compact(2, lambda: TimmBackbone(name)).eval()
+    load(in_own_names(read_tensors(tmp_path / "model.safetensors", name), detector), detector)
+    backbone, folded = detector.backbone, detector.deployed().backbone
+    normalised = (_IMAGES - backbone.mean) / backbone.deviation
+    expected = original.forward_intermediates(normalised, 3, intermediates_only=True)
+    assert not any(isinstance(layer, nn.BatchNorm2d) for layer in folded.modules())
+    for form in (folded, backbone, nn.SyncBatchNorm.convert_sync_batchnorm(backbone)):
+        for actual, wanted in zip(form.eval()(_IMAGES), expected, strict=True):
+            assert (actual - wanted).norm() < 1e-3 * wanted.norm()
+
+
+def test_a_network_whose_norms_come_before_their_convolutions_keeps_its_outputs():
+    backbone = _with_statistics(TimmBackbone("resnetv2_18"))
+    for actual, wanted in zip(backbone.fold()(_IMAGES), backbone(_IMAGES), strict=True):
+        assert (actual - wanted).norm() < 1e-3 * wanted.norm()
+
+
+def test_an_unknown_name_gets_a_hint():
+    with pytest.raises(UserError, match="Try resnet18"):
+        TimmBackbone("resnett18")
+
+
+def test_compact_starts_from_the_hub_and_keeps_its_frozen_layers(tmp_path):
+    run = lab_json(tmp_path, "train", "model=compact", *TINY, "trainer.threads=1")["run"]
+    assert Transfer.read(Workspace(tmp_path).run(run).transfer_file).share > 0.5
+    (file,) = tmp_path.glob("cache/weights/*")
+    released, trained = read_tensors(file, ""), weights_by_run(tmp_path)[run]
+    for ours, theirs, is_frozen in (
+        ("conv_stem.weight", "conv_stem.weight", True),
+        ("bn1.running_mean", "bn1.running_mean", True),
+        ("blocks.4.0.conv.weight", "blocks.4.0.conv.weight", False),
+    ):
+        assert torch.equal(trained[f"backbone.network.{ours}"], released[theirs]) == is_frozen
