@@ -1,9 +1,13 @@
 """Draws defects on their image."""
 
+import shutil
+import subprocess
 from collections.abc import Sequence
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from defect_lab.deploy.predictor import Defect
 from defect_lab.ops.preprocessing import Pixels
@@ -18,7 +22,6 @@ _COLOURS = (
     (0, 94, 213),
     (178, 114, 0),
 )
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
 _LONGEST_JPEG_SIDE = 65500
 
 
@@ -28,14 +31,38 @@ def annotated(
     """The extension and the content of an image file."""
     canvas = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.shape[2] == 1 else cv2.COLOR_RGB2BGR)
     height, width, _ = image.shape
-    line = max(round(min(height, width) / 400), 1)
+    line, tags = max(round(min(height, width) / 400), 1), []
     for label, score, box in reversed(defects):
-        colour, text = _COLOURS[classes.index(label) % len(_COLOURS)], f"{label} {score:.2f}"
-        x1, y1, x2, y2 = np.rint(box).astype(int).tolist()
-        cv2.rectangle(canvas, (x1, y1), (x2 - 1, y2 - 1), colour, line)
-        (length, rise), drop = cv2.getTextSize(text, _FONT, 0.35 * line, 1)
-        left, top = max(min(x1, width - length), 0), max(y1 - rise - drop, 0)
-        cv2.rectangle(canvas, (left, top), (left + length, top + rise + drop), colour, cv2.FILLED)
-        cv2.putText(canvas, text, (left, top + rise), _FONT, 0.35 * line, (0, 0, 0), 1, cv2.LINE_AA)
+        number, (x1, y1, x2, y2) = classes.index(label), np.rint(box).astype(int).tolist()
+        cv2.rectangle(canvas, (x1, y1), (x2 - 1, y2 - 1), _colour(number), line)
+        tags.append((_tag(label, number, f"{score:.2f}", 11 * line)[:height, :width], x1, y1))
+    for tag, x, y in tags:
+        left, top = min(x, width - tag.shape[1]), max(y - len(tag), 0)
+        canvas[top : top + len(tag), left : left + tag.shape[1]] = tag
     suffix = ".jpg" if max(height, width) <= _LONGEST_JPEG_SIDE else ".png"
     return suffix, cv2.imencode(suffix, canvas)[1].tobytes()
+
+
+def _colour(number: int) -> tuple[int, int, int]:
+    return _COLOURS[number % len(_COLOURS)]
+
+
+@lru_cache(2048)
+def _tag(label: str, number: int, score: str, size: int) -> Pixels:
+    """A name that no font can show gives way to its place in the list of classes."""
+    file = None if label.isascii() else _font_file(label)
+    font = ImageFont.truetype(file, size) if file else ImageFont.load_default(size)
+    text = f"{label if file or label.isascii() else f'class {number + 1}'} {score}"
+    tag = Image.new("RGB", (int(font.getlength(text)) + 3, size * 4 // 3), _colour(number))
+    ImageDraw.Draw(tag).text((1, 0), text, "black", font)
+    return np.asarray(tag)
+
+
+@cache
+def _font_file(text: str) -> str | None:
+    """An installed font that has all of these characters, and digits."""
+    if not shutil.which("fc-list"):
+        return None
+    characters = " ".join(f"{ord(character):x}" for character in text + "0.")
+    query = ["fc-list", "--format=%{file}\n", f":charset={characters}:scalable=true:weight=80"]
+    return min(subprocess.check_output(query, text=True).splitlines(), default=None)
