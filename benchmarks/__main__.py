@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, epoch, prediction
+from benchmarks import accuracy, epoch, overheads, prediction
 from benchmarks.bench import Bench
 from defect_lab.evaluation.hardware import choose_device, describe_device
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     "epoch_yolov8n": partial(epoch.run, network="yolov8n"),
     "predict": prediction.run,
+    "overheads": overheads.run,
     "accuracy": accuracy.run,
     "epoch_yolov9c": partial(epoch.run, network="yolov9c"),
 }

@@ -1,6 +1,7 @@
 """`defect-lab export`."""
 
-from defect_lab.cli.output import point_paragraphs, require_unused, show, text_table
+from defect_lab.cli.arguments import refuse, require_unused
+from defect_lab.cli.output import point_paragraphs, show, text_table
 from defect_lab.deploy.bundle import write_bundle
 from defect_lab.deploy.export import Form, export
 from defect_lab.deploy.runtimes import fastest_runtime
@@ -14,6 +15,8 @@ from defect_lab.studies.reevaluation import data_of, evaluate_run, named_run
 
 
 def run(composer: Composer) -> None:
+    refuse(composer, ("threshold", "white_level"), "It is for `predict`.")
+    refuse(composer, ("recipe", "model"), "A run is exported as it was trained.")
     config, workspace, folder = composer.config, composer.workspace, named_run(composer)
     form = Form(config.runtime or fastest_runtime(), config.int8, config.tolerance)
     output = config.output and require_unused(config.output)

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import yaml
 from tabulate import tabulate
 
-from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import ACCURACIES
 from defect_lab.evaluation.operating_point import OperatingPoint
 from defect_lab.reporting.operating_point import point_sentences, point_table
@@ -56,9 +54,3 @@ def score_table(run: RunFolder, evaluation: Evaluation) -> str:
 
 def point_paragraphs(point: OperatingPoint) -> tuple[str, str]:
     return text_table(*point_table(point)), "\n".join(f"- {s}" for s in point_sentences(point))
-
-
-def require_unused(output: Path) -> Path:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise UserError(f"output={output} is in use. Name a new or empty folder.")
-    return output

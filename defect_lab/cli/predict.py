@@ -7,14 +7,14 @@ from typing import get_args
 
 from tqdm import tqdm
 
-from defect_lab.cli.output import require_unused, show, text_table
+from defect_lab.cli.arguments import refuse, require_unused
+from defect_lab.cli.output import show, text_table
 from defect_lab.deploy import Predictor, open_bundle
 from defect_lab.deploy.frames import Source
 from defect_lab.deploy.inspection import Status, inspect_all
 from defect_lab.deploy.result_files import Tally, write_results
 from defect_lab.errors import UserError
 from defect_lab.studies.composition import Composer
-from defect_lab.studies.overrides import key_of
 from defect_lab.text import count_of, some_of
 
 _FIXED_AT_EXPORT = ("max_miss_rate", "confidence", "suppression", "component", "recipe", "int8")
@@ -56,9 +56,7 @@ def run(composer: Composer) -> None:
 
 def _from_bundle(composer: Composer, folder: Path) -> Predictor:
     config = composer.config
-    for key in map(key_of, composer.overrides):
-        if key.partition(".")[0] in _FIXED_AT_EXPORT:
-            raise UserError(f"A bundle is fixed when it is exported, so it takes no {key}.")
+    refuse(composer, _FIXED_AT_EXPORT, "A bundle is fixed when it is exported.")
     threads = None if config.trainer.threads == "auto" else config.trainer.threads
     return open_bundle(
         folder,
@@ -74,6 +72,7 @@ def _from_run(composer: Composer) -> Predictor:
     from defect_lab.deploy.trained import TrainedRun
     from defect_lab.studies.reevaluation import evaluate_run, named_run
 
+    refuse(composer, ("int8", "runtime", "recipe"), "A run predicts in torch, as it was trained.")
     config, folder = composer.config, named_run(composer)
     trained = TrainedRun(folder, evaluate_run(composer, folder))
     engine = trained.engine(config.trainer.accelerator)

@@ -28,10 +28,13 @@ def named_run(composer: Composer) -> RunFolder:
 def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
     """A stored evaluation is reused, and then needs no data."""
     # The default suppression follows the run's own recipe.
-    own_iou = f"recipe.validation_iou={RunSpec.read(run.spec_file).recipe.validation_iou}"
+    spec = RunSpec.read(run.spec_file)
+    own_iou = f"recipe.validation_iou={spec.recipe.validation_iou}"
     config = composer.compose([own_iou, *composer.first_job])
     groups = {key_of(override).partition(".")[0] for override in composer.overrides}
     is_chosen = groups & {"suppression", "component", "ablation"}
+    if config.recipe.tiling and not spec.recipe.tiling:
+        raise UserError(f"{run.id} was trained on whole images. Train with component=tiling.")
     evaluation = Evaluation(suppression=config.suppression) if is_chosen else run.own_evaluation()
     if run.is_evaluated(evaluation) and not _data_overrides(composer):
         return evaluation
