@@ -1,6 +1,1 @@
-defaults: [short]
-
-epochs: 12
-learning_rate: 0.005
-backbone_rate_share: 0.3
-validate_every: 3
+defaults: [short, for_model/short_compact, _self_]

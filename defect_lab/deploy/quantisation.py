@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nncf
 import openvino
+from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
 from defect_lab.deploy.bundle import INT8_FILES, NetworkFiles
 from defect_lab.ops.preprocessing import Pixels
@@ -20,7 +21,11 @@ def to_int8(onnx: bytes, examples: Sequence[Pixels]) -> NetworkFiles:
     model = openvino.Core().read_model(onnx)
     # Without VNNI, processors add 8-bit products in 16 bits. Weights of 7 bits cannot overflow
     # there. NNCF does this for OpenVINO's own format alone, so the result is no ONNX file.
-    safe = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE)
+    safe = nncf.AdvancedQuantizationParameters(
+        overflow_fix=nncf.OverflowFix.ENABLE,
+        # The usual mean of each image's peaks would clip the rare peaks that defects cause.
+        activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
+    )
     with redirect_stdout(sys.stderr), tempfile.TemporaryDirectory() as scratch:
         quantised = nncf.quantize(
             model,

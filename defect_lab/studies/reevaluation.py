@@ -12,6 +12,7 @@ from defect_lab.runs.spec import RunSpec
 from defect_lab.studies.cells import Cell
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.machine import divide
+from defect_lab.studies.options import SHIPPED
 from defect_lab.studies.overrides import key_of
 from defect_lab.studies.pool import run_jobs
 from defect_lab.studies.registration import jobs_for, snapshot
@@ -52,8 +53,11 @@ def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
 def data_of(composer: Composer, run: RunFolder) -> Dataset:
     """The run's own data. The command line tells only where they have moved."""
     moved = {name: getattr(composer.config.data, name) for name in _data_overrides(composer)}
-    settings = DataLocation.read(run.data_file).settings.model_copy(update=moved)
-    dataset = open_dataset(settings, composer.workspace.cache)
+    settings = DataLocation.read(run.data_file).settings
+    if settings.benchmark_split and not settings.benchmark_split.exists():
+        # It is a file of the package, which has been installed elsewhere since.
+        moved.setdefault("benchmark_split", SHIPPED / "conf/data" / settings.benchmark_split.name)
+    dataset = open_dataset(settings.model_copy(update=moved), composer.workspace.cache)
     if dataset.digest != RunSpec.read(run.spec_file).data.digest:
         raise UserError(
             f"The images, labels or split in {dataset.root} are not those that {run.id} was "

@@ -50,7 +50,14 @@ def test_an_unknown_name_gets_a_hint():
 
 
 def test_compact_starts_from_the_hub_and_keeps_its_frozen_layers(tmp_path):
-    run = lab_json(tmp_path, "train", "model=compact", *TINY, "trainer.threads=1")["run"]
+    run = lab_json(
+        tmp_path,
+        "train",
+        "model=compact",
+        *TINY,
+        "model.backbone.frozen_stride=4",
+        "trainer.threads=1",
+    )["run"]
     assert Transfer.read(Workspace(tmp_path).run(run).transfer_file).share > 0.5
     (file,) = tmp_path.glob("cache/weights/*")
     released, trained = read_tensors(file, ""), weights_by_run(tmp_path)[run]

@@ -1,5 +1,6 @@
 # @package recipe
+# A pretrained backbone needs fewer and smaller steps. Chosen on NEU-DET's validation part.
 epochs: 12
-learning_rate: 0.005
-backbone_rate_share: 0.3
+backbone_rate_share: 0.07
 validate_every: 3
+validation_iou: 0.6
