@@ -33,7 +33,7 @@ annotate: defective   # predict: which images to draw on; or all, or none
 threshold: null       # predict: one score for all classes, in place of their own
 white_level: null     # predict: white in 16-bit images, where it is not that of the training
 output: null          # predict, export: a new or empty folder
-runtime: null         # onnxruntime or openvino; export takes OpenVINO if it is installed
+runtime: null         # onnxruntime, or openvino, which int8 needs
 int8: false           # export
 tolerance: null       # export: the points of mAP that it may lose; 0.1, or 1 with int8
 

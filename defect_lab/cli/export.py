@@ -4,7 +4,6 @@ from defect_lab.cli.arguments import refuse, require_unused
 from defect_lab.cli.output import point_paragraphs, show, text_table
 from defect_lab.deploy.bundle import write_bundle
 from defect_lab.deploy.export import Form, export
-from defect_lab.deploy.runtimes import fastest_runtime
 from defect_lab.deploy.trained import TrainedRun
 from defect_lab.files import digest_of
 from defect_lab.reporting.model_card import accuracy_table, model_card, speed_sentence
@@ -18,7 +17,8 @@ def run(composer: Composer) -> None:
     refuse(composer, ("threshold", "white_level"), "It is for `predict`.")
     refuse(composer, ("recipe", "model"), "A run is exported as it was trained.")
     config, workspace, folder = composer.config, composer.workspace, named_run(composer)
-    form = Form(config.runtime or fastest_runtime(), config.int8, config.tolerance)
+    runtime = config.runtime or ("openvino" if config.int8 else "onnxruntime")
+    form = Form(runtime, config.int8, config.tolerance)
     output = config.output and require_unused(config.output)
     evaluation = evaluate_run(composer, folder)
     trained, dataset = TrainedRun(folder, evaluation), data_of(composer, folder)

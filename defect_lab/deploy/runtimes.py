@@ -21,10 +21,6 @@ OPENVINO_EXTRA = "Install the `openvino` extra: pip install '.[openvino]'"
 _SHAPES_KEPT = 32
 
 
-def fastest_runtime() -> RuntimeName:
-    return "openvino" if find_spec("openvino") else "onnxruntime"
-
-
 def require_runtime(runtime: RuntimeName, int8: bool) -> None:
     if runtime not in get_args(RuntimeName):
         raise UserError(f"There is no runtime {runtime!r}. Use onnxruntime or openvino.")
