@@ -4,6 +4,7 @@ import itertools
 import time
 from pathlib import Path
 
+from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 
 from defect_lab.runs.mirror_control import Change, chosen_server
@@ -12,7 +13,6 @@ from defect_lab.runs.spec import RunSpec
 from defect_lab.runs.tracking_content import curve_points, final_figures, parameters
 from defect_lab.runs.tracking_store import prepare_database
 from defect_lab.runs.workspace import Workspace
-from mlflow import MlflowClient
 
 _STATUSES = {
     "pending": "SCHEDULED",

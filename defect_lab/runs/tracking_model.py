@@ -8,12 +8,12 @@ from pathlib import Path
 
 import mlflow.pyfunc
 import numpy as np
+from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput, LoggedModelStatus
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 
 from defect_lab.runs.mirror_control import bundle_key
-from mlflow import MlflowClient
 
 _LIBRARIES = ("joblib", "mlflow", "numpy", "pandas", "pydantic")
 

@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 import cv2
+import mlflow
 import numpy as np
 import pytest
 from PIL import Image
 
-import mlflow
 from defect_lab.cli.main import run as run_verb
 from defect_lab.data.generated import generated
 from defect_lab.data.settings import Generation
