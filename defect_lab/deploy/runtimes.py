@@ -19,6 +19,7 @@ Engine = Callable[[int, int], Forward]
 
 OPENVINO_EXTRA = "Install the `openvino` extra: pip install '.[openvino]'"
 _SHAPES_KEPT = 32
+_COMPILING = threading.Lock()
 
 
 def require_runtime(runtime: RuntimeName, int8: bool) -> None:
@@ -58,7 +59,7 @@ class _OpenVino:
     def __init__(self, files: NetworkFiles, callers: int, cores: int) -> None:
         import openvino
 
-        self._core, self._lock = openvino.Core(), threading.Lock()
+        self._core = openvino.Core()
         self._model = self._core.read_model(*files.values())
         self._options = {
             "NUM_STREAMS": callers,
@@ -70,7 +71,7 @@ class _OpenVino:
         self._compiled = lru_cache(_SHAPES_KEPT)(self._compile)
 
     def __call__(self, images: Pixels) -> tuple[Floats, Floats]:
-        with self._lock:
+        with _COMPILING:
             compiled, idle = self._compiled(images.shape[1:])
             request = idle.pop() if idle else compiled.create_infer_request()
         outputs = [request.infer(image[None], share_inputs=True).to_tuple() for image in images]
@@ -81,4 +82,8 @@ class _OpenVino:
     def _compile(self, shape: tuple[int, ...]) -> tuple[Any, list[Any]]:
         model = self._model.clone()
         model.reshape([1, *shape])
-        return self._core.compile_model(model, "CPU", self._options), []
+        compiled = self._core.compile_model(model, "CPU", self._options)
+        # Its Python binding sets itself up in the first call, and deadlocks if two threads make it.
+        request = compiled.create_infer_request()
+        request.infer(np.zeros((1, *shape), np.uint8), share_inputs=True).to_tuple()
+        return compiled, [request]
