@@ -55,7 +55,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 5
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 15
 
 test-slurm: $(INSTALLED)
 	scripts/with-slurm.sh $(BIN)/pytest -m slurm

@@ -62,6 +62,7 @@ def test_other_settings_do_not_replace_a_report_by_an_empty_one(trained):
 def test_evaluate_gives_the_stored_scores_and_new_ones_for_another_suppression(trained):
     workspace, (cell, *_) = trained
     stored = lab_json(workspace, "evaluate", f"run={cell['run'][:8]}")
+    assert stored.pop("operating_point")["classes"]
     assert stored == {key: cell[key] for key in ("run", "val", "test")}
     soft = lab_json(workspace, "evaluate", f"run={cell['run']}", "component=soft_nms")
     assert (soft["val"] != stored["val"], soft["test"]["threshold"]) == (

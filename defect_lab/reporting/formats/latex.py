@@ -13,6 +13,7 @@ _REPLACEMENTS = str.maketrans(
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
+        "≤": r"$\leq$",
         "✓": r"\checkmark{}",
     }
 )
