@@ -61,7 +61,7 @@ def _on_test(point: ClassPoint, target: float | None) -> str:
         return ""
     if missed.value > target:
         return "The test part misses more than the target."
-    return "The test part confirms it." * (missed.at_most <= target)
+    return "The test part shows that the target holds." * (missed.at_most <= target)
 
 
 def _share(rate: Rate | None) -> str:
