@@ -18,6 +18,7 @@ from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import Metrics
 from defect_lab.evaluation.hardware import describe_processor
 from defect_lab.evaluation.operating_point import Goal
+from defect_lab.evaluation.precision_recall import PrecisionRecall
 from defect_lab.evaluation.scoring import score
 from defect_lab.evaluation.thresholds import Scored, choose_operating_point
 from defect_lab.ops.preprocessing import Pixels, pad_and_stack, padded, size_of
@@ -52,7 +53,7 @@ def export(
         files = to_int8(files[ONNX_FILE], _calibration_inputs(model, dataset))
     engine = engine_for(files, form.runtime)
     val, test = (_scored(model, engine, dataset, part) for part in ("val", "test"))
-    metrics = score(*test, model.classes, score(*val, model.classes).threshold)
+    metrics = score(*test, model.classes, PrecisionRecall(*val).best_threshold())
     run_metrics = trained.run.metrics(trained.evaluation)["test"]
     tolerance = (1.0 if form.int8 else 0.1) if form.tolerance is None else form.tolerance
     _require_within(tolerance, metrics, run_metrics)

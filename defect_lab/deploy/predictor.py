@@ -13,6 +13,7 @@ from defect_lab.deploy.bundle import Model
 from defect_lab.deploy.parallel import map_in_chunks
 from defect_lab.deploy.runtimes import Engine
 from defect_lab.errors import UnreadableImage, UserError
+from defect_lab.evaluation.matching import above
 from defect_lab.ops.boxes import Detections
 from defect_lab.ops.detection import Forward
 from defect_lab.ops.preprocessing import Pixels, eight_bit, size_of
@@ -84,11 +85,7 @@ class Predictor:
                 self._forwards[callers] = self._engine(callers, max(self.threads // callers, 1))
         resized = [self._pipeline.preprocessing(image) for image in images]
         found = self._pipeline.detect(self._forwards[callers], resized, list(map(size_of, images)))
-        return [
-            Detections(own.boxes[kept], own.labels[kept], own.scores[kept])
-            for own in found
-            for kept in [own.scores >= self._thresholds[own.labels]]
-        ]
+        return [above(own, self._thresholds[own.labels]) for own in found]
 
     def defects(self, found: Detections) -> list[Defect]:
         rows = zip(*(column.tolist() for column in found), strict=True)

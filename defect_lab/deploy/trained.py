@@ -1,6 +1,5 @@
 """A finished run as something to predict with."""
 
-import copy
 import threading
 
 import torch
@@ -38,7 +37,7 @@ class TrainedRun:
         )
 
     def engine(self, accelerator: str) -> Engine:
-        network = OnBytes(copy.deepcopy(self.deployed).to(choose_device(accelerator)))
+        network = OnBytes(self.deployed.to(choose_device(accelerator)))
         lock = threading.Lock()
 
         def forward(images: Pixels) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from defect_lab.ops.boxes import Detections, Integers, Objects, iou
+from defect_lab.ops.boxes import Detections, Floats, Integers, Objects, iou
 
 COCO_IOUS = tuple(np.linspace(0.5, 0.95, 10).tolist())
 NO_BOX = -1
@@ -41,6 +41,7 @@ def confusion(truth: Objects, found: Detections, num_classes: int) -> Integers:
     return counts
 
 
-def above(found: Detections, least_score: float) -> Detections:
+def above(found: Detections, least_score: float | Floats) -> Detections:
+    """`least_score` is one for all detections, or one for each."""
     kept = found.scores >= least_score
     return Detections(found.boxes[kept], found.labels[kept], found.scores[kept])
