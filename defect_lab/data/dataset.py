@@ -105,6 +105,12 @@ def box_counts(samples: Iterable[Sample]) -> Counter[str]:
     return Counter(box.label for sample in samples for box in sample.boxes)
 
 
+def spread(samples: Sequence[Sample], count: int) -> list[Sample]:
+    """Up to `count`, evenly over the list, which is often sorted by class."""
+    count = min(count, len(samples))
+    return [samples[place * len(samples) // count] for place in range(count)]
+
+
 def describe(finding: Finding) -> str:
     cases = "; ".join(finding.files[:2]) + ("; …" if len(finding.files) > 2 else "")
     return f"{finding.title} ({len(finding.files)}: {cases}). {finding.action}"

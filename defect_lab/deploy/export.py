@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import cycle, islice
 
-from defect_lab.data.dataset import Dataset, Part, Sample
+from defect_lab.data.dataset import Dataset, Part, spread
 from defect_lab.data.prepared import read_sample
 from defect_lab.deploy.bundle import ONNX_FILE, Bundle, Model, NetworkFiles, RuntimeName, Timing
 from defect_lab.deploy.conversion import to_onnx
@@ -61,7 +61,7 @@ def export(
     floor = model.pipeline.suppression.score_floor
     point = choose_operating_point(val, test, model.classes, goal, floor)
     model = model.model_copy(update={"thresholds": point.thresholds})
-    images = [read_sample(dataset, s) for s in _spread(dataset.part("val"), _TIMED_IMAGES)]
+    images = [read_sample(dataset, s) for s in spread(dataset.part("val"), _TIMED_IMAGES)]
     bundle = Bundle(
         model=model,
         digests={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
@@ -97,7 +97,7 @@ def _require_within(tolerance: float, own: Metrics, run: Metrics) -> None:
 def _calibration_inputs(model: Model, dataset: Dataset) -> list[Pixels]:
     """From training images. Of tiles, those with defects, since empty ones show no range."""
     prepare, inputs = model.pipeline.preprocessing, []
-    for sample in _spread([s for s in dataset.part("train") if s.boxes], _CALIBRATION_INPUTS):
+    for sample in spread([s for s in dataset.part("train") if s.boxes], _CALIBRATION_INPUTS):
         image, box = prepare(read_sample(dataset, sample)), sample.boxes[0]
         scale = size_of(image)[0] / sample.size[0]
         x, y = scale * (box.x1 + box.x2), scale * (box.y1 + box.y2)
@@ -108,12 +108,6 @@ def _calibration_inputs(model: Model, dataset: Dataset) -> list[Pixels]:
         view = image[top:bottom, left:right]
         inputs.append(pad_and_stack([view], padded(size_of(view), model.pipeline.stride)))
     return inputs
-
-
-def _spread(samples: list[Sample], count: int) -> list[Sample]:
-    """Evenly over the list, which is often sorted by class."""
-    count = min(count, len(samples))
-    return [samples[place * len(samples) // count] for place in range(count)]
 
 
 def _timing(predictor: Predictor, images: list[Pixels]) -> Timing:

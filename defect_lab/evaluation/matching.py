@@ -1,6 +1,10 @@
 """Which detection finds which labelled box."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from defect_lab.ops.boxes import Detections, Floats, Integers, Objects, iou
 
@@ -30,6 +34,44 @@ def match(
         owners[levels[is_open], near[first[is_open]]] = closest[is_open]
         free[levels, first] = free[levels, :, closest] = 0
     return owners
+
+
+class Matched(NamedTuple):
+    """A part's detections, matched once: no match depends on a weaker detection."""
+
+    wanted: Integers
+    """(images, classes) counts of labelled boxes. The other fields have one entry per detection."""
+    images: Integers
+    labels: Integers
+    scores: Floats
+    hits: NDArray[np.bool_]
+    """(IoU thresholds, detections)"""
+
+    def at_least(self, label: int, thresholds: Floats) -> tuple[Integers, Integers]:
+        """How many of a class's detections reach each score, and how many of those are hits."""
+        own = self.labels == label
+        kept, hits = (
+            len(scores) - np.searchsorted(np.sort(scores), thresholds)
+            for scores in (self.scores[own], self.scores[own & self.hits[0]])
+        )
+        return kept, hits
+
+
+def match_all(
+    truth: Sequence[Objects],
+    found: Sequence[Detections],
+    num_classes: int = 0,
+    least_ious: tuple[float, ...] = (0.5,),
+) -> Matched:
+    """`wanted` has `num_classes` columns, or more if the labels need them."""
+    columns = max(num_classes, *(image.labels.max(initial=0) + 1 for image in truth))
+    return Matched(
+        np.array([np.bincount(image.labels, minlength=columns) for image in truth]),
+        np.arange(len(found)).repeat([len(image.scores) for image in found]),
+        np.concatenate([image.labels for image in found]),
+        np.concatenate([image.scores for image in found]),
+        np.hstack([match(*pair, least_ious) != NO_BOX for pair in zip(truth, found, strict=True)]),
+    )
 
 
 def confusion(truth: Objects, found: Detections, num_classes: int) -> Integers:

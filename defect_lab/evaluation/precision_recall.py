@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from defect_lab.evaluation.matching import NO_BOX, match
+from defect_lab.evaluation.matching import match_all
 from defect_lab.ops.boxes import Detections, Floats, Objects
 
 
@@ -12,18 +12,8 @@ class PrecisionRecall:
     """Means over the classes that have labelled boxes. A class without detections scores zero."""
 
     def __init__(self, truth: Sequence[Objects], found: Sequence[Detections]) -> None:
-        labels = np.concatenate([image.labels for image in found])
-        scores = np.concatenate([image.scores for image in found])
-        hits = np.concatenate(
-            [match(*image)[0] != NO_BOX for image in zip(truth, found, strict=True)]
-        )
-        wanted = np.bincount(np.concatenate([image.labels for image in truth]))
-        self._hit_scores = np.unique(scores[hits])
-        self._classes = [
-            (wanted[label], np.sort(scores[own]), np.sort(scores[own & hits]))
-            for label in np.flatnonzero(wanted)
-            for own in [labels == label]
-        ]
+        self._matched = match_all(truth, found)
+        self._hit_scores = np.unique(self._matched.scores[self._matched.hits[0]])
 
     def at(self, threshold: float) -> tuple[float, float]:
         """Precision and recall of the detections that score `threshold` or more."""
@@ -39,9 +29,7 @@ class PrecisionRecall:
         return float(self._hit_scores[f1.mean(axis=0).argmax()])
 
     def _by_class(self, thresholds: Floats) -> tuple[Floats, Floats]:
-        precision, recall = [], []
-        for wanted, scores, hit_scores in self._classes:
-            kept, hits = (len(s) - np.searchsorted(s, thresholds) for s in (scores, hit_scores))
-            precision.append(hits / np.maximum(kept, 1))
-            recall.append(hits / wanted)
-        return np.array(precision), np.array(recall)
+        wanted = self._matched.wanted.sum(axis=0)
+        counts = [self._matched.at_least(int(n), thresholds) for n in np.flatnonzero(wanted)]
+        kept, hits = np.stack(counts, axis=1)
+        return hits / np.maximum(kept, 1), hits / wanted[wanted > 0, None]

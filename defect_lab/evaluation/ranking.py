@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from defect_lab.evaluation.matching import COCO_IOUS, NO_BOX, match
+from defect_lab.evaluation.matching import COCO_IOUS, match_all
 from defect_lab.ops.boxes import Detections, Integers, Objects
 
 Doubles = NDArray[np.float64]
@@ -32,17 +32,12 @@ class Ranking:
 
     def __init__(self, truth: Sequence[Objects], found: Sequence[Detections]) -> None:
         self.images = len(truth)
-        hits = np.hstack(
-            [match(*pair, COCO_IOUS) != NO_BOX for pair in zip(truth, found, strict=True)]
-        )
-        scores = np.concatenate([image.scores for image in found])
-        (true_labels, true_images), (labels, images) = _joined(truth), _joined(found)
+        wanted, images, labels, scores, hits = match_all(truth, found, least_ious=COCO_IOUS)
         self._classes = []
-        for label in np.unique(true_labels):
+        for label in np.flatnonzero(wanted.any(axis=0)):
             own = np.flatnonzero(labels == label)
             own = own[np.argsort(-scores[own], kind="stable")]
-            wanted = np.bincount(true_images[true_labels == label], minlength=self.images)
-            self._classes.append(_RankedClass(wanted, images[own], hits[:, own]))
+            self._classes.append(_RankedClass(wanted[:, label], images[own], hits[:, own]))
 
     def reweighted(self, weights: Doubles) -> Doubles:
         """COCO's AP as (IoU thresholds, draws), where images count by (images, draws) weights."""
@@ -70,12 +65,6 @@ class Ranking:
 
         levels = range(len(COCO_IOUS))
         return np.mean([[area(ranked, n) for n in levels] for ranked in self._classes], axis=0)
-
-
-def _joined(images: Sequence[Objects | Detections]) -> tuple[Integers, Integers]:
-    """Every box's class, and its image."""
-    counts = [len(image.labels) for image in images]
-    return np.concatenate([image.labels for image in images]), np.arange(len(images)).repeat(counts)
 
 
 def _envelope(precision: Doubles) -> Doubles:

@@ -1,14 +1,12 @@
 """Chooses an operating point on validation, and measures it on test."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from defect_lab.evaluation.bounds import images_to_show, mean_bound, share_bound
 from defect_lab.evaluation.figures import DEPLOYMENT_SCORE_FLOOR
-from defect_lab.evaluation.matching import NO_BOX, match
+from defect_lab.evaluation.matching import Matched, match_all
 from defect_lab.evaluation.operating_point import (
     ClassPoint,
     Errors,
@@ -23,20 +21,11 @@ Scored = tuple[Sequence[Objects], Sequence[Detections]]
 """A part's labelled boxes and its detections, by image."""
 
 
-class _Matched(NamedTuple):
-    wanted: Integers
-    """(images, classes) counts of labelled boxes. The other fields have one entry per detection."""
-    images: Integers
-    labels: Integers
-    scores: Floats
-    hits: NDArray[np.bool_]
-
-
 def choose_operating_point(
     val: Scored, test: Scored, classes: Sequence[str], goal: Goal, score_floor: float
 ) -> OperatingPoint:
     """The test part has no say in any threshold."""
-    on_val, on_test = (_matched(*part, len(classes)) for part in (val, test))
+    on_val, on_test = (match_all(*part, len(classes)) for part in (val, test))
     choices = [_choose(on_val, label, goal, score_floor) for label in range(len(classes))]
     thresholds, points = np.array([threshold for threshold, _ in choices], np.float32), {}
     for label, (name, (_, outcome)) in enumerate(zip(classes, choices, strict=True)):
@@ -55,25 +44,13 @@ def choose_operating_point(
     return OperatingPoint(goal=goal, classes=points, test=overall)
 
 
-def _matched(truth: Sequence[Objects], found: Sequence[Detections], num_classes: int) -> _Matched:
-    """Once for all thresholds, since a detection's match never depends on a weaker one."""
-    return _Matched(
-        np.array([np.bincount(image.labels, minlength=num_classes) for image in truth]),
-        np.arange(len(found)).repeat([len(image.scores) for image in found]),
-        np.concatenate([image.labels for image in found]),
-        np.concatenate([image.scores for image in found]),
-        np.concatenate([match(*pair)[0] != NO_BOX for pair in zip(truth, found, strict=True)]),
-    )
-
-
-def _choose(val: _Matched, label: int, goal: Goal, score_floor: float) -> tuple[float, Outcome]:
+def _choose(val: Matched, label: int, goal: Goal, score_floor: float) -> tuple[float, Outcome]:
     wanted, own = val.wanted[:, label], val.labels == label
-    scores, hit_scores = np.sort(val.scores[own]), np.sort(val.scores[own & val.hits])
-    if not hit_scores.size:
-        return DEPLOYMENT_SCORE_FLOOR, "never_found" if wanted.any() else "no_defects"
     # Between two hits, a lower threshold adds nothing but false alarms.
-    candidates = np.unique(hit_scores)
-    kept, hits = (len(s) - np.searchsorted(s, candidates) for s in (scores, hit_scores))
+    scores, candidates = val.scores[own], np.unique(val.scores[own & val.hits[0]])
+    if not candidates.size:
+        return DEPLOYMENT_SCORE_FLOOR, "never_found" if wanted.any() else "no_defects"
+    kept, hits = val.at_least(label, candidates)
     outcome: Outcome
     if goal.max_miss_rate is None:
         chosen, outcome = candidates[np.argmax(hits / (kept + wanted.sum()))], "best_f1"
@@ -88,7 +65,7 @@ def _choose(val: _Matched, label: int, goal: Goal, score_floor: float) -> tuple[
     return float(chosen + scores[scores < chosen].max(initial=score_floor)) / 2, outcome
 
 
-def _errors(part: _Matched, labels: list[int], thresholds: Floats, confidence: float) -> Errors:
+def _errors(part: Matched, labels: list[int], thresholds: Floats, confidence: float) -> Errors:
     def share(failures: int, trials: Integers) -> Rate | None:
         if not trials.any():
             return None
@@ -97,9 +74,9 @@ def _errors(part: _Matched, labels: list[int], thresholds: Floats, confidence: f
 
     kept = np.isin(part.labels, labels) & (part.scores >= thresholds[part.labels])
     wanted, is_clean = part.wanted[:, labels].sum(axis=1), part.wanted.sum(axis=1) == 0
-    alarms = np.bincount(part.images[kept & ~part.hits], minlength=len(wanted))
+    alarms = np.bincount(part.images[kept & ~part.hits[0]], minlength=len(wanted))
     return Errors(
-        missed=share(int(wanted.sum() - (kept & part.hits).sum()), wanted),
+        missed=share(int(wanted.sum() - (kept & part.hits[0]).sum()), wanted),
         false_alarms=Rate(
             count=int(alarms.sum()), among=len(alarms), at_most=mean_bound(alarms, confidence)
         ),

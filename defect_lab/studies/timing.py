@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from defect_lab.data.dataset import spread
 from defect_lab.data.prepared import read_sample
 from defect_lab.evaluation.figures import Speed
 from defect_lab.files import digest_of
@@ -31,14 +32,13 @@ def time_cells(cells: Sequence[Cell]) -> list[Speed]:
     contenders = []
     for cell in cells:
         samples, prepare = cell.dataset.part("val"), cell.spec.recipe.preprocessing
-        spread = samples[:: max(len(samples) // _IMAGES, 1)][:_IMAGES]
         device = choose_device(cell.config.trainer.accelerator)
         contenders.append(
             Contender(
                 trained_detector(cell.run).deployed().to(device),
                 prepare,
                 cell.record.evaluation.suppression,
-                [prepare(read_sample(cell.dataset, sample)) for sample in spread],
+                [prepare(read_sample(cell.dataset, sample)) for sample in spread(samples, _IMAGES)],
             )
         )
     speeds = measure_speeds(contenders)
