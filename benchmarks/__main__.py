@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, epoch, overheads, prediction
+from benchmarks import accuracy, epoch, overheads, prediction, study
 from benchmarks.bench import Bench
 from defect_lab.evaluation.hardware import choose_device, describe_device
 
@@ -14,6 +14,8 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "predict": prediction.run,
     "overheads": overheads.run,
     "accuracy": accuracy.run,
+    "long": accuracy.run_long,
+    "study": study.run,
     "epoch_yolov9c": partial(epoch.run, network="yolov9c"),
 }
 

@@ -14,6 +14,22 @@ _SEEDS = (0, 1, 2)
 _PEER_EPOCHS = 30
 
 
+def run_long(bench: Bench) -> None:
+    """It needs no peer."""
+    _fetch_backbone(bench)
+    done = bench.ours("train", "model=compact", "recipe=compact_long", *bench.data)
+    print_table(
+        f"recipe=compact_long, in {done.seconds:.0f} s",
+        ["Part", "mAP50", "mAP50:95"],
+        [(p, *(100 * done.json[p][m] for m in ("map50", "map50_95"))) for p in ("val", "test")],
+    )
+
+
+def _fetch_backbone(bench: Bench) -> None:
+    """So that no side's time includes a download."""
+    find_weights(Composer(["model=compact"]).config.weights, Workspace(bench.workspace))
+
+
 def run(bench: Bench) -> None:
     workspace = Workspace(bench.workspace)
     source = (
@@ -22,8 +38,7 @@ def run(bench: Bench) -> None:
     released = workspace.weights_file(find_weights(str(source), workspace).digest)
     torch.save(read_tensors(released, "yolov5n.pt"), bench.folder / "tensors.pt")
     bench.peer("tensors.pt", "pretrained.pt", script="peer_weights.py")
-    # Neither side's time includes a download.
-    find_weights(Composer(["model=compact"]).config.weights, workspace)
+    _fetch_backbone(bench)
 
     peer = train_peer(bench, "pretrained", "model=pretrained.pt", f"epochs={_PEER_EPOCHS}")
     results = {"Ultralytics YOLOv5n": (peer, score_peer(bench, peer))}

@@ -9,7 +9,7 @@ from defect_lab.evaluation.hardware import choose_device, choose_precision
 _NETWORKS = {
     "yolov8n": (4, ()),
     # Ultralytics' YOLOv9c has no auxiliary branch.
-    "yolov9c": (2, ("+model.auxiliary=false",)),
+    "yolov9c": (1, ("+model.auxiliary=false",)),
 }
 
 
