@@ -1,12 +1,12 @@
 # A later group overrides an earlier one, and the command line overrides them all.
 defaults:
   - _self_
-  - data: neu_det
   - trainer: single
   - search: recipe
   - recipe: short
   - optional recipe/for_model: ${recipe}_${model}
   - model: yolov7
+  - data: neu_det
   - scale: cpu
   - component: []
   - ablation: null
@@ -43,6 +43,7 @@ suppression:
   sigma: 0.5
   score_floor: 0.001
   max_detections: 300
+  vote_iou: ${recipe.validation_vote_iou}  # a box moves to the mean of those that overlap it so much
 
 narrow_width: 0.125     # a model's width at scale=cpu
 official_weights: null  # a model's released COCO weights

@@ -1,3 +1,7 @@
-defaults: [common]
+# @package _global_
+defaults:
+  - common@data
+  - override /model: compact
 
-name: custom
+data:
+  name: custom

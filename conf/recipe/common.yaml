@@ -5,6 +5,7 @@ backbone_rate_share: 1     # of the learning rate
 most_gradient_norm: null
 fit_anchors: true          # K-means++ on the training split, for heads that have anchors
 validate_every: 1          # epochs
+validation_vote_iou: null  # see suppression.vote_iou
 
 warmup:                    # lasts the longer of `epochs` and `least_batches`
   epochs: 0
@@ -25,6 +26,7 @@ augmentation:
   hue: 0
   saturation: 0
   value: 0
+  first_size_share: 1      # batches grow from this share of image_size over 80% of the epochs
   most_box_aspect: null
 
 # A model's `loss` key picks one of these.

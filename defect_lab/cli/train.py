@@ -6,7 +6,7 @@ from typing import Any
 from defect_lab.cli.output import ACCURACY_TITLES, percent, score_table, scores, show, text_table
 from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import ACCURACIES
-from defect_lab.studies.cells import Cell, Study, expand
+from defect_lab.studies.cells import Cell, Study, data_cautions, expand
 from defect_lab.studies.cluster import Cluster
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.display import say
@@ -21,9 +21,8 @@ def run(composer: Composer) -> None:
     if composer.config.dry_run:
         show(composer, {"cells_to_do": len(sweep.todo), "seconds": sweep.seconds}, sweep.plan)
         return
-    caveats = (caveat for cell in study.cells for caveat in cell.dataset.summary.caveats)
     if is_first_rank():
-        say("\n".join([*study.missing_data, *dict.fromkeys(caveats), sweep.plan]))
+        say("\n".join([*study.missing_data, *data_cautions(study.cells), sweep.plan]))
     _show_results(composer, study, sweep.run())
 
 

@@ -1,6 +1,7 @@
 """Augmented training batches, drawn on the device that trains."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
@@ -11,9 +12,11 @@ from defect_lab.data.colour import scale_hsv
 from defect_lab.data.scenes import Augmentation, Tile, draw_scene, place_objects
 from defect_lab.data.views import Views
 from defect_lab.losses.targets import Targets
-from defect_lab.ops.boxes import Objects
-from defect_lab.ops.preprocessing import PADDING_GREY, padded
+from defect_lab.ops.boxes import Objects, Size
+from defect_lab.ops.preprocessing import PADDING_GREY, padded, rescale_boxes
 from defect_lab.seeds import derive_seed
+
+_RESIDENT_MEMORY_SHARE = 0.05
 
 
 class TrainingBatches:
@@ -34,6 +37,9 @@ class TrainingBatches:
         self.images, self.settings, self.batch_size, self.seed = images, settings, batch_size, seed
         self.mosaic_epochs = epochs - settings.last_epochs_without_mosaic
         self.canvas = padded(images.extent, stride)
+        self._stride, self._epochs = stride, epochs
+        self._resident: dict[int, Tensor] = {}
+        self._resident_bytes = 0
 
     def __len__(self) -> int:
         return math.ceil(len(self.images) / self.batch_size)
@@ -54,10 +60,18 @@ class TrainingBatches:
             objects.append(self._augment(rng, int(order[place % len(order)]), epoch, canvas))
             gains.append(1 + jitter * rng.uniform(-1, 1, 3))
         pixels /= 255
+        if (size := self._size(epoch)) != self.canvas:
+            pixels = F.interpolate(pixels, size[::-1], mode="bilinear", antialias=True)
+            objects = [o._replace(boxes=rescale_boxes(o.boxes, self.canvas, size)) for o in objects]
         if jitter.any():
-            pixels = scale_hsv(pixels, pixels.new_tensor(np.array(gains)))
+            pixels = scale_hsv(pixels, _upload(np.array(gains, np.float32), device))
         pixels = pixels.expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
         return pixels, pad_targets(objects, device)
+
+    def _size(self, epoch: int) -> Size:
+        share = self.settings.size_share(epoch, self._epochs)
+        columns, rows = (max(round(share * side / self._stride), 1) for side in self.canvas)
+        return columns * self._stride, rows * self._stride
 
     def _rng(self, *stream: str | int) -> np.random.Generator:
         return np.random.default_rng(derive_seed(self.seed, *stream))
@@ -88,11 +102,33 @@ class TrainingBatches:
     def _paint(self, canvas: Tensor, tiles: list[Tile]) -> Tensor:
         canvas.fill_(PADDING_GREY)
         for image, (x1, y1, x2, y2), (left, top, right, bottom) in tiles:
-            crop = torch.from_numpy(self.images[image][y1:y2, x1:x2]).to(canvas.device)
+            crop = self._view(image, canvas.device)[y1:y2, x1:x2]
             crop = crop.permute(2, 0, 1)[None].float().contiguous()
             resized = F.interpolate(crop, (bottom - top, right - left), mode="bilinear")
             canvas[:, top:bottom, left:right] = resized[0]
         return canvas
+
+    def _view(self, index: int, device: torch.device) -> Tensor:
+        """Stays on the device while there is room, so that later epochs upload no pixels."""
+        if (view := self._resident.get(index)) is None:
+            view = _upload(self.images[index], device)
+            if self._resident_bytes + view.nbytes <= _room_for_images(device):
+                self._resident[index] = view
+                self._resident_bytes += view.nbytes
+        return view
+
+
+@cache
+def _room_for_images(device: torch.device) -> float:
+    """On a CPU, the system's file cache holds them, once for all jobs."""
+    if device.type != "cuda":
+        return 0
+    return _RESIDENT_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
+
+
+def _upload(array: np.ndarray, device: torch.device) -> Tensor:
+    """A blocking copy would wait for all that the GPU still has to do."""
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 def pad_targets(objects: list[Objects], device: torch.device) -> Targets:
@@ -102,4 +138,4 @@ def pad_targets(objects: list[Objects], device: torch.device) -> Targets:
     boxes = np.tile(np.array([0, 0, 1, 1], np.float32), (*valid.shape, 1))
     labels = np.zeros(valid.shape, np.int64)
     boxes[valid], labels[valid] = (np.concatenate(column) for column in zip(*objects, strict=True))
-    return Targets(*(torch.from_numpy(array).to(device) for array in (boxes, labels, valid)))
+    return Targets(*(_upload(array, device) for array in (boxes, labels, valid)))

@@ -17,5 +17,5 @@ def scale_hsv(images: Tensor, gains: Tensor) -> Tensor:
     is_red, is_green, _ = (images == value).chunk(3, dim=1)
     sextant = torch.where(is_green, 2 + blue - red, 4 + red - green)
     sextant = torch.where(is_red, green - blue, sextant) % 6 * hue_gain
-    phase = (sextant + images.new_tensor([5, 3, 1])[:, None, None]) % 6
+    phase = (sextant + torch.arange(5, 0, -2, device=images.device)[:, None, None]) % 6
     return new_value * (1 - saturation * phase.minimum(4 - phase).clamp(0, 1))

@@ -12,6 +12,7 @@ from defect_lab.settings import Fraction, Settings
 
 _LEAST_SIDE = 2
 _LEAST_VISIBLE_SHARE = 0.1
+_GROWING_SHARE_OF_EPOCHS = 0.8
 
 
 class Augmentation(Settings):
@@ -29,6 +30,8 @@ class Augmentation(Settings):
     hue: Fraction = 0.0
     saturation: Fraction = 0.0
     value: Fraction = 0.0
+    first_size_share: float = Field(default=1.0, gt=0, le=1)
+    """Of the image size. From it, batches grow to the full size."""
     most_box_aspect: float | None = Field(default=None, gt=1)
 
     @model_validator(mode="after")
@@ -36,6 +39,10 @@ class Augmentation(Settings):
         if self.least_zoom > self.most_zoom:
             raise ValueError("least_zoom is above most_zoom")
         return self
+
+    def size_share(self, epoch: int, epochs: int) -> float:
+        first = self.first_size_share
+        return min(first + (1 - first) * epoch / (_GROWING_SHARE_OF_EPOCHS * epochs), 1)
 
 
 class Tile(NamedTuple):

@@ -11,7 +11,7 @@ from defect_lab.losses.iou import complete_iou
 from defect_lab.losses.targets import LossTerms, Targets, assign_in_chunks, gather_rows
 from defect_lab.models.cell_head import CellHead
 from defect_lab.models.detector import RawOutputs
-from defect_lab.models.distribution_head import BINS, DistributionHead
+from defect_lab.models.distribution_head import BINS, BinnedHead
 
 
 class Rule(NamedTuple):
@@ -35,11 +35,11 @@ class Assigned(NamedTuple):
 
 
 class TaskAlignedLoss:
-    """Box, class and distribution terms for a `DistributionHead` and its auxiliary twin."""
+    """Box, class and distribution terms for a `BinnedHead` and its auxiliary twin."""
 
     def __init__(
         self,
-        head: DistributionHead,
+        head: BinnedHead,
         box_gain: float = 7.5,
         class_gain: float = 0.5,
         distribution_gain: float = 1.5,

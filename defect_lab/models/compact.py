@@ -1,6 +1,7 @@
 """The project's own detector: a pretrained backbone under a slim neck and head."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from torch import Tensor, nn
@@ -9,8 +10,11 @@ from defect_lab.layers.conv import ConvNormAct, strided_conv
 from defect_lab.models.detector import (
     AttentionFactory,
     Detector,
+    Head,
+    NeckFactory,
     RawOutputs,
     attention_or_identity,
+    neck_channels,
     scale_channels,
 )
 from defect_lab.models.distribution_head import DistributionHead
@@ -29,6 +33,7 @@ class Compact(Detector):
     """`backbone` is called without arguments. Its module has `out_channels` and `strides`.
 
     `width` scales the neck and the head alone, so that the backbone's weights always fit.
+    Left empty, those two slots hold 3×3 nodes on every level and YOLOv9's towers.
     """
 
     def __init__(
@@ -40,6 +45,8 @@ class Compact(Detector):
         p3_attention: AttentionFactory | None = None,
         p4_attention: AttentionFactory | None = None,
         p5_attention: AttentionFactory | None = None,
+        neck: NeckFactory | None = None,
+        head: Callable[..., Head] | None = None,
     ) -> None:
         super().__init__()
         self.backbone, channels = backbone(), scale_channels(_CHANNELS, width)
@@ -47,16 +54,17 @@ class Compact(Detector):
         self.p3_attention = attention_or_identity(p3_attention, channels)
         self.p4_attention = attention_or_identity(p4_attention, channels)
         self.p5_attention = attention_or_identity(p5_attention, channels)
-        widths = [channels] * 3
-        self.neck = PlainNeck(widths, widths, [_node] * 4, [strided_conv] * 2)
-        self.head = DistributionHead(
-            widths,
-            self.backbone.strides,
-            num_classes,
-            image_size,
-            least_box_width=channels,
-            box_groups=4,
-            width_for_classes=lambda count: min(count, 100),
+        widths = (channels,) * 3
+        self.neck = (
+            neck(widths, width)
+            if neck
+            else PlainNeck(widths, widths, [_node] * 4, [strided_conv] * 2)
+        )
+        towers = partial(
+            DistributionHead, least_box_width=channels, width_for_classes=partial(min, 100)
+        )
+        self.head = (head or towers)(
+            neck_channels(self.neck), self.backbone.strides, num_classes, image_size
         )
 
     def forward(self, images: Tensor) -> RawOutputs:

@@ -42,8 +42,20 @@ class Tower(nn.Module):
         return self.output(self.second(self.first(x)))
 
 
-class DistributionHead(CellHead):
+class BinnedHead(CellHead):
     """Gives one (N, 64 + classes, H, W) map per level: 16 bins a side (l, t, r, b), classes."""
+
+    def __init__(self, strides: Sequence[int], num_classes: int) -> None:
+        super().__init__(strides, num_classes)
+        # A frozen parameter and not a buffer, because published counts include these values.
+        self.bins = nn.Parameter(torch.arange(BINS, dtype=torch.float32), requires_grad=False)
+
+    def distances(self, box_logits: Tensor) -> Tensor:
+        return box_logits.unflatten(-1, (4, BINS)).softmax(dim=-1) @ self.bins
+
+
+class DistributionHead(BinnedHead):
+    """Each level has one tower for boxes and one for classes."""
 
     def __init__(
         self,
@@ -63,14 +75,11 @@ class DistributionHead(CellHead):
             Tower(channels, box_width, BOX_CHANNELS, prior=1.0, groups=box_groups)
             for channels in in_channels
         )
-        # The prior expects five objects in an image, spread over the classes.
-        priors = [math.log(5 / num_classes / (image_size / stride) ** 2) for stride in strides]
+        priors = [class_prior(num_classes, image_size / stride) for stride in strides]
         self.class_towers = nn.ModuleList(
             Tower(channels, class_width, num_classes, prior, conv=class_conv)
             for channels, prior in zip(in_channels, priors, strict=True)
         )
-        # A frozen parameter and not a buffer, because published counts include these values.
-        self.bins = nn.Parameter(torch.arange(BINS, dtype=torch.float32), requires_grad=False)
 
     def forward(self, features: Sequence[Tensor]) -> list[Tensor]:
         return [
@@ -80,8 +89,10 @@ class DistributionHead(CellHead):
             )
         ]
 
-    def distances(self, box_logits: Tensor) -> Tensor:
-        return box_logits.unflatten(-1, (4, BINS)).softmax(dim=-1) @ self.bins
+
+def class_prior(num_classes: int, cells_a_side: float) -> float:
+    """The logit that expects five objects in an image, spread over the classes."""
+    return math.log(5 / num_classes / cells_a_side**2)
 
 
 def least_box_width(width: float) -> int:

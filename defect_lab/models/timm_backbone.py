@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, Self
 
 import timm
 import torch
-from timm.layers import BatchNormAct2d
+from timm.layers import GELU, BatchNormAct2d
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from defect_lab.errors import UserError
+from defect_lab.layers.gelu import ChannelsLastGelu
 
 _STRIDES = (8, 16, 32)
 _PROBE_SIDE = 64
@@ -52,7 +53,7 @@ class TimmBackbone(nn.Module):
         self.out_channels = tuple(info.channels()[level] for level in self._levels)
         for buffer, key in (("mean", "mean"), ("deviation", "std")):
             self.register_buffer(buffer, torch.tensor(settings[key]).view(1, 3, 1, 1), False)
-        _split_norms(self.network)
+        _replace_layers(self.network)
         calls = self._trace()
         fine = [n for n, c in enumerate(calls) if c.output.shape[2] * frozen_stride >= _PROBE_SIDE]
         self._frozen = [call.name for call in calls[: max(fine, default=-1) + 1]]
@@ -114,10 +115,12 @@ class TimmBackbone(nn.Module):
         return calls
 
 
-def _split_norms(network: nn.Module) -> None:
-    """timm joins norm and activation in one layer. Synchronising its norm would drop the rest."""
+def _replace_layers(network: nn.Module) -> None:
     for name, layer in list(network.named_modules()):
-        if isinstance(layer, BatchNormAct2d):
+        if isinstance(layer, GELU):
+            network.set_submodule(name, ChannelsLastGelu())
+        elif isinstance(layer, BatchNormAct2d):
+            # timm joins norm and activation. Synchronising that norm would drop the activation.
             norm = nn.BatchNorm2d(layer.num_features, layer.eps, layer.momentum)
             parts = OrderedDict({_SPLIT_NORM: norm, "act": layer.act})
             network.set_submodule(name, nn.Sequential(parts))

@@ -30,8 +30,12 @@ class Preprocessing:
     standardise: bool = False
     tiling: Tiling | None = None
 
+    def original_side(self, size: Size) -> int:
+        """The length in an image of this size that becomes `image_size`."""
+        return min(max(size), self.tiling.size) if self.tiling else max(size)
+
     def resized(self, size: Size) -> Size:
-        scale = self.image_size / (min(max(size), self.tiling.size) if self.tiling else max(size))
+        scale = self.image_size / self.original_side(size)
         return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
     def tiles(self, resized: Size) -> list[Rectangle]:

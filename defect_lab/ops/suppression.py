@@ -1,4 +1,4 @@
-"""Hard NMS and Soft-NMS ("Improving Object Detection With One Line of Code", 2017)."""
+"""Hard NMS, Soft-NMS (Bodla et al., 2017) and box voting (Gidaris and Komodakis, 2015)."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from defect_lab.ops.boxes import Detections, Floats, iou
 
 METHODS = ("hard", "linear", "gaussian")
 CANDIDATES_PER_CLASS = 5000
+_LEAST_VOTER_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Suppression:
 
     A box that overlaps a better one by more than `iou` is dropped (`hard`), or has its score
     multiplied by 1 − IoU (`linear`) or by exp(−IoU² / sigma) (`gaussian`).
+
+    With `vote_iou`, a kept box then moves to the score-weighted mean of the boxes that overlap it
+    by that much. That steadies edges which the labels themselves leave vague.
     """
 
     method: str = "hard"
@@ -24,6 +28,7 @@ class Suppression:
     sigma: float = 0.5
     score_floor: float = 0.001
     max_detections: int = 300
+    vote_iou: float | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -32,6 +37,8 @@ class Suppression:
             raise UserError("suppression.iou and suppression.score_floor must lie within 0 to 1.")
         if self.sigma <= 0 or self.max_detections < 1:
             raise UserError("suppression.sigma and suppression.max_detections must be positive.")
+        if self.vote_iou is not None and not 0 < self.vote_iou <= 1:
+            raise UserError("suppression.vote_iou must be null, or above 0 and at most 1.")
 
     def __call__(self, boxes: Floats, scores: Floats) -> list[Detections]:
         """Boxes (N, A, 4) and scores (N, A, classes) to each image's detections.
@@ -55,10 +62,13 @@ class Suppression:
             rivals *= rivals > self.score_floor
             live[images, label], leaders[images, label] = rivals, rivals.max(axis=1)
         by_image = (np.stack(column, axis=1) for column in zip(*steps, strict=True))
-        return [
+        found = [
             Detections(box[score > 0], label[score > 0], score[score > 0])
             for box, label, score in zip(*by_image, strict=True)
         ]
+        if self.vote_iou is None:
+            return found
+        return [_voted(*image, self.vote_iou) for image in zip(found, boxes, scores, strict=True)]
 
     def _candidates(self, boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
         """Each class's best boxes (4, N, classes, K) and scores (N, classes, K), 0 if too low."""
@@ -75,3 +85,15 @@ class Suppression:
             return (overlap <= self.iou).astype(np.float32)
         overlap = overlap * (overlap > self.iou)
         return 1 - overlap if self.method == "linear" else np.exp(overlap**2 / -self.sigma)
+
+
+def _voted(found: Detections, boxes: Floats, scores: Floats, least_iou: float) -> Detections:
+    """A voter's score counts against the kept box's, so no result depends on the score floor."""
+    votes = scores.T[found.labels]
+    kept, voter = np.nonzero(votes >= _LEAST_VOTER_SHARE * found.scores[:, None])
+    weights = votes[kept, voter] * (iou(found.boxes.T[:, kept], boxes.T[:, voter]) >= least_iou)
+    shifts = (boxes[voter] - found.boxes[kept]).T * weights
+    total, *sums = (np.bincount(kept, row, len(found.scores)) for row in (weights, *shifts))
+    # A box without area overlaps nothing, not even itself, and so stays where it is.
+    moved = found.boxes + np.transpose(sums / np.maximum(total, 1e-12))
+    return found._replace(boxes=moved.astype(np.float32))

@@ -77,6 +77,8 @@ def _surroundings(bundle: Bundle) -> Iterator[str]:
         f"gives boxes as x1, y1, x2, y2 and a score per class, which {suppression.method} "
         "suppression then thins. bundle.json holds every setting."
     )
+    if suppression.vote_iou:
+        yield f"Each box moves to the mean of those that overlap it by {suppression.vote_iou:g}."
 
 
 def _grid(headers: list[str], lines: list[list[str]]) -> Grid:

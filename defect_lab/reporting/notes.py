@@ -8,6 +8,7 @@ from defect_lab.nested import flatten
 from defect_lab.reporting.comparisons import reference_row
 from defect_lab.reporting.results import Table, transfer_of
 from defect_lab.runs.records import Result
+from defect_lab.studies.cells import data_cautions
 from defect_lab.text import count_of, some_of
 
 _UNDECLARED = "training precision", "the count of devices"
@@ -45,9 +46,7 @@ def setting(table: Table) -> Iterator[str]:
 
 
 def cautions(table: Table) -> Iterator[str]:
-    yield from dict.fromkeys(
-        caveat for cell in table.cells for caveat in cell.dataset.summary.caveats
-    )
+    yield from data_cautions(table.cells)
     for cell, state in zip(table.cells, table.states, strict=True):
         if state == "failed":
             yield f"Failed: {cell.name}. {cell.run.cause_of_failure()}"
@@ -101,6 +100,7 @@ def _differences(table: Table) -> Iterator[str]:
         values = flatten({"recipe": cell.spec.recipe.model_dump(exclude={"tiling"})})
         values["model.width"] = float(cell.spec.network.model.get("width", 1))
         values["suppression.score_floor"] = cell.config.suppression.score_floor
+        values["suppression.vote_iou"] = cell.config.suppression.vote_iou
         for key, value in values.items():
             rows_by_value[key][value].append(row)
     for cell in table.finished:

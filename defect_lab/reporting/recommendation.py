@@ -64,7 +64,8 @@ def _export_command(cell: Cell) -> str:
     if cell.record.evaluation.suppression != own or own.method != "hard":
         values = vars(cell.record.evaluation.suppression)
         settings |= {f"suppression.{key}": value for key, value in values.items()}
-    return " ".join(["defect-lab export", *(f"{key}={value}" for key, value in settings.items())])
+    shown = (f"{key}={'null' if value is None else value}" for key, value in settings.items())
+    return " ".join(["defect-lab export", *shown])
 
 
 def _ms(table: Table) -> "pd.Series[float]":

@@ -8,7 +8,6 @@ from typing import IO
 from defect_lab.data.dataset import Part
 from defect_lab.errors import UserError
 from defect_lab.evaluation.figures import Metrics, Speed
-from defect_lab.ops.suppression import Suppression
 from defect_lab.runs.records import CellRecord, Evaluation, Failure, History, Provenance, State
 from defect_lab.runs.spec import RunSpec
 
@@ -86,7 +85,7 @@ class RunFolder:
     def own_evaluation(self) -> Evaluation:
         """With the suppression that all of its rows use, or else with its recipe's hard NMS."""
         used = {cell.evaluation.suppression for cell in self.cells()}
-        hard = Suppression(iou=RunSpec.read(self.spec_file).recipe.validation_iou)
+        hard = RunSpec.read(self.spec_file).recipe.suppression
         return Evaluation(suppression=used.pop() if len(used) == 1 else hard)
 
     def is_evaluated(self, evaluation: Evaluation) -> bool:

@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from defect_lab.data.scenes import Augmentation
 from defect_lab.ops.preprocessing import Preprocessing
+from defect_lab.ops.suppression import Suppression
 from defect_lab.ops.tiling import Tiling
 from defect_lab.settings import Fraction, Settings
 
@@ -47,8 +48,14 @@ class Recipe(Settings):
     fit_anchors: bool = False
     validate_every: PositiveInt = 1
     validation_iou: Fraction
+    validation_vote_iou: float | None = Field(default=None, gt=0, le=1)
     augmentation: Augmentation = Augmentation()
 
     @property
     def preprocessing(self) -> Preprocessing:
         return Preprocessing(self.image_size, self.standardise, self.tiling)
+
+    @property
+    def suppression(self) -> Suppression:
+        """Chooses the checkpoint. It is hard, so rows that differ in their own share a training."""
+        return Suppression(iou=self.validation_iou, vote_iou=self.validation_vote_iou)

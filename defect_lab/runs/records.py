@@ -26,7 +26,7 @@ class Evaluation(Settings):
 
     @property
     def key(self) -> str:
-        values = asdict(self.suppression)
+        values = {k: value for k, value in asdict(self.suppression).items() if value is not None}
         return f"{values.pop('method')}-{digest_of([*map(float, values.values())])[:8]}"
 
 

@@ -18,6 +18,7 @@ from defect_lab.runs.workspace import Workspace
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.config import Config
 from defect_lab.studies.overrides import as_override, combinations, key_of, parse
+from defect_lab.studies.sizing import size_caution, sized
 
 _REPLICATE_AXES = ("seed", "data.fold")
 _NAMING_AXES = ("ablation", "model", "component", "data", "study")
@@ -69,12 +70,21 @@ class Study:
     """What to tell of each further data set that has no copy."""
 
 
+def data_cautions(cells: Sequence[Cell]) -> list[str]:
+    """What limits these cells' scores, whichever model they train."""
+    views = {(cell.spec.data.digest, cell.spec.recipe.preprocessing): cell for cell in cells}
+    of_data = (caveat for cell in cells for caveat in cell.dataset.summary.caveats)
+    of_size = (size_caution(cell.spec.recipe, cell.dataset) for cell in views.values())
+    return list(dict.fromkeys([*of_data, *filter(None, of_size)]))
+
+
 class CellMaker:
     """Opens each data set once, however many cells use it."""
 
     def __init__(self, composer: Composer) -> None:
         self.workspace, self._components = composer.workspace, composer.options("component")
         self._datasets: dict[str, Dataset] = {}
+        self._sized = cache(lambda recipe, keys, data: sized(recipe, keys, self._datasets[data]))
         self._weights = cache(partial(find_weights, workspace=self.workspace))
 
     def dataset(self, settings: DataSettings) -> Dataset:
@@ -89,7 +99,7 @@ class CellMaker:
         dataset = self.dataset(config.data)
         spec = RunSpec(
             network=network,
-            recipe=config.recipe,
+            recipe=self._sized(config.recipe, config.automatic, config.data.model_dump_json()),
             seed=config.seed,
             data=dataset.summary,
             weights=self._weights(config.weights) if config.weights else None,

@@ -59,7 +59,9 @@ def check(cells: Sequence[Cell], trainer: TrainerSettings, rehearse: bool = True
         if keys[cell.run.id] in answers:
             per_image, memory = answers[keys[cell.run.id]]
             tiles = recipe.preprocessing.tile_counts(s.size for s in cell.dataset.part("train"))
-            images = sum(tiles) * (recipe.epochs - len(cell.run.history().epochs))
+            epochs = range(len(cell.run.history().epochs), recipe.epochs)
+            areas = (recipe.augmentation.size_share(epoch, recipe.epochs) ** 2 for epoch in epochs)
+            images = sum(tiles) * sum(areas)
             findings.seconds[cell.run.id] = per_image * images * _OVERHEAD
             findings.bytes_per_job = max(findings.bytes_per_job, memory)
     return findings

@@ -15,6 +15,7 @@ from defect_lab.runs.job import TrainerSettings
 from defect_lab.runs.recipe import Recipe
 from defect_lab.runs.spec import Network
 from defect_lab.settings import Fraction, Settings
+from defect_lab.studies.sizing import WITHOUT_DATA
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -39,6 +40,8 @@ class Config(Settings):
     loss: str
     losses: dict[str, dict[str, Any]]
     recipe: Recipe
+    automatic: tuple[str, ...]
+    """The recipe's values that are `auto`. A cell's own recipe has them sized to its data."""
     seed: int
     weights: str | None
     data: DataSettings
@@ -76,7 +79,9 @@ class Config(Settings):
         recipe = dict(values["recipe"])
         losses = recipe.pop("losses", {})
         groups = {group: choice for group, choice in choices.items() if group != "component"}
-        return cls.checked({**values, "recipe": recipe, "losses": losses, "choices": groups})
+        automatic = {key: size for key, size in WITHOUT_DATA.items() if recipe.get(key) == "auto"}
+        derived = {"losses": losses, "choices": groups, "automatic": tuple(automatic)}
+        return cls.checked({**values, "recipe": recipe | automatic, **derived})
 
     @cached_property
     def network(self) -> Network:

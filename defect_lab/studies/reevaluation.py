@@ -1,5 +1,6 @@
 """Scores a finished run again, with its own suppression or the command line's."""
 
+import json
 from collections.abc import Sequence
 
 from defect_lab.data.dataset import Dataset
@@ -30,8 +31,9 @@ def evaluate_run(composer: Composer, run: RunFolder) -> Evaluation:
     """A stored evaluation is reused, and then needs no data."""
     # The default suppression follows the run's own recipe.
     spec = RunSpec.read(run.spec_file)
-    own_iou = f"recipe.validation_iou={spec.recipe.validation_iou}"
-    config = composer.compose([own_iou, *composer.first_job])
+    own = spec.recipe.model_dump(include={"validation_iou", "validation_vote_iou"})
+    defaults = [f"recipe.{key}={json.dumps(value)}" for key, value in own.items()]
+    config = composer.compose([*defaults, *composer.first_job])
     groups = {key_of(override).partition(".")[0] for override in composer.overrides}
     is_chosen = groups & {"suppression", "component", "ablation"}
     if config.recipe.tiling and not spec.recipe.tiling:

@@ -34,6 +34,7 @@ class Sweep:
         scales = ", ".join(dict.fromkeys(cell.record.scale for cell in study.cells))
         cells = count_of(len(study.cells), "cell")
         self.plan = f"{study.name}: {len(self.todo)} of {cells} to do at scale={scales}."
+        self.plan += "".join(dict.fromkeys(_sizes(c) for c in self.todo if c.config.automatic))
         self._launch: Launch = cluster.run_jobs
         if self.todo and cluster.is_chosen:
             # The machine that submits is not the one that trains.
@@ -68,6 +69,12 @@ def _one_trainer(cells: Sequence[Cell]) -> TrainerSettings:
     if others:
         raise UserError("trainer settings cannot be an axis: they are no part of a run's identity.")
     return trainer
+
+
+def _sizes(cell: Cell) -> str:
+    recipe = cell.spec.recipe
+    sizes = f"{recipe.image_size} px, batch {recipe.batch_size}, {count_of(recipe.epochs, 'epoch')}"
+    return f" Sized to {cell.record.data}: {sizes}."
 
 
 def _describe(slot: Slot) -> str:

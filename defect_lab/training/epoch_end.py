@@ -12,7 +12,6 @@ from defect_lab.evaluation.figures import ACCURACIES
 from defect_lab.evaluation.hardware import autocast
 from defect_lab.evaluation.inference import detect_all
 from defect_lab.evaluation.scoring import score
-from defect_lab.ops.suppression import Suppression
 from defect_lab.runs.checkpoints import load_checkpoint, save_checkpoint
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import Epoch, History
@@ -78,14 +77,13 @@ class EpochEnd(Callback):
         self.history.write(self.run.history_file)
 
     def _validate(self, trainer: Trainer) -> dict[str, float] | None:
-        """Always with hard NMS, so that rows that differ in suppression share one training."""
         module, ranks = self.module, trainer.world_size
         if ranks > 1:
             # On CPUs each rank has its own batch-norm statistics. The first rank's are kept.
             for buffer in module.average.detector.buffers():
                 distributed.broadcast(buffer, 0)
         detector = module.average.detector.deployed()
-        suppression = Suppression(iou=module.recipe.validation_iou)
+        suppression = module.recipe.suppression
         with autocast(self.precision, module.device):
             found = detect_all(detector, self.images, suppression, trainer.global_rank, ranks)
         if ranks > 1:

@@ -27,4 +27,6 @@ class WeightAverage:
 
 
 def _float_tensors(module: nn.Module) -> list[Tensor]:
-    return [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
+    """Each once, though a weight that layers share has several names."""
+    distinct = dict.fromkeys(module.state_dict(keep_vars=True).values())
+    return [tensor.detach() for tensor in distinct if tensor.is_floating_point()]

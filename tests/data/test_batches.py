@@ -44,10 +44,12 @@ def images(tmp_path_factory):
     return Views(PreparedImages(dataset, "train", Preprocessing(128), root.parent / "cache"))
 
 
+@pytest.mark.parametrize(("epoch", "size"), [(0, (32, 64)), (4, (64, 96)), (8, (64, 128))])
 @given(seed=st.integers(0, 999))
-def test_boxes_follow_their_pixels(images, seed):
-    pixels, targets = TrainingBatches(images, _GEOMETRY, 4, 1, 32, seed).draw(0, 0, _CPU)
-    assert pixels.shape == (4, 3, 64, 128)
+def test_boxes_follow_their_pixels_as_batches_grow(images, epoch, size, seed):
+    settings = _GEOMETRY.model_copy(update={"first_size_share": 0.5})
+    pixels, targets = TrainingBatches(images, settings, 4, 10, 32, seed).draw(epoch, 0, _CPU)
+    assert pixels.shape == (4, 3, *size)
     assert targets.valid.any()
     for image, boxes, valid in zip(pixels, targets.boxes, targets.valid, strict=True):
         for x1, y1, x2, y2 in boxes[valid].round().int().tolist():
@@ -95,3 +97,13 @@ def test_each_tile_gets_its_own_pixels_and_its_part_of_each_box(tmp_path):
         seen = Image.fromarray(views[view][..., 0]).getbbox()
         is_sliver = seen is None or seen[3] - seen[1] < 5
         assert boxes.tolist() == ([] if is_sliver else [list(seen)])
+
+
+def test_images_that_stay_on_the_device_give_the_same_batches(images, monkeypatch):
+    def two_epochs():
+        batches = TrainingBatches(images, _GEOMETRY, 4, 2, 32, 0)
+        return torch.stack([batches.draw(epoch, 0, _CPU)[0] for epoch in range(2)])
+
+    streamed = two_epochs()
+    monkeypatch.setattr("defect_lab.data.batches._room_for_images", lambda _: 3 * images[0].nbytes)
+    assert torch.equal(two_epochs(), streamed)

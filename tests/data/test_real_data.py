@@ -40,7 +40,9 @@ def test_exports_need_no_option(shared, tmp_path, folder):
 @pytest.mark.soak
 def test_exports_train_and_evaluate(shared, tmp_path):
     roots = ",".join(str(shared / "data" / folder) for folder in _EXPORTS)
-    cells = lab_json(tmp_path, "train", "data=custom", f"data.root={roots}", "scale=smoke")["cells"]
+    cells = lab_json(
+        tmp_path, "train", "model=yolov7", "data=custom", f"data.root={roots}", "scale=smoke"
+    )["cells"]
     assert [cell["test"]["images"] > 0 for cell in cells] == [True] * len(_EXPORTS)
 
 

@@ -27,7 +27,7 @@ from tests.support.labelled_folders import put
 _DRAWN = Generation(count=90, width=160, height=72, defect_size=26, defect_free_share=0.2, seed=0)
 _RECIPE = ["recipe.image_size=64", "recipe.epochs=24", "recipe.batch_size=8", "model.width=0.25"]
 _ROW = ["model=yolov8n", "component=tiling", "recipe.tiling.size=96", *_RECIPE]
-_ROW += ["recipe.validate_every=24", "trainer.threads=1"]
+_ROW += ["recipe.validation_vote_iou=0.6", "recipe.validate_every=24", "trainer.threads=1"]
 
 
 class Deployed:

@@ -13,6 +13,14 @@ def _overlap(a, b):
     return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
 
 
+def _outputs(rng):
+    corner = rng.uniform(0, 40, (3, 30, 2))
+    far = corner + rng.uniform(10, 40, corner.shape)
+    return np.concatenate([corner, far], 2, dtype=np.float32), rng.random(
+        (3, 30, 2), np.float32
+    ) ** 3
+
+
 def _plain_loop(boxes, scores, settings):
     kept = []
     for label, column in enumerate(scores.T.tolist()):
@@ -36,13 +44,28 @@ def _plain_loop(boxes, scores, settings):
 )
 def test_a_batch_agrees_with_a_plain_loop(method, seed, iou, floor, most):
     rng, settings = np.random.default_rng(seed), Suppression(method, iou, 0.5, floor, most)
-    corner = rng.uniform(0, 40, (3, 30, 2))
-    boxes = np.concatenate(
-        [corner, corner + rng.uniform(10, 40, corner.shape)], 2, dtype=np.float32
-    )
-    scores = rng.random((3, 30, 2), np.float32) ** 3
+    boxes, scores = _outputs(rng)
     for found, *image in zip(settings(boxes, scores), boxes, scores, strict=True):
         expected = _plain_loop(*image, settings)
         assert found.labels.tolist() == [label for _, label, _ in expected]
         assert found.boxes.tolist() == [box for _, _, box in expected]
         np.testing.assert_allclose(found.scores, [score for score, _, _ in expected], rtol=1e-4)
+
+
+@given(seed=st.integers(0, 999), floor=st.sampled_from([0.001, 0.6, 0.9999]))
+def test_voting_takes_the_weighted_mean_whatever_the_floor(seed, floor):
+    boxes, scores = _outputs(np.random.default_rng(seed))
+    plain, voted = (Suppression(score_floor=floor, vote_iou=v)(boxes, scores) for v in (None, 0.4))
+    for before, after, own_boxes, own_scores in zip(plain, voted, boxes, scores, strict=True):
+        assert after.scores.tolist() == before.scores.tolist()
+        for moved, box, label, score in zip(after.boxes, *before, strict=True):
+            weights = [
+                vote * (vote >= score / 4 and _overlap(box, other) >= 0.4)
+                for other, vote in zip(own_boxes, own_scores[:, label], strict=True)
+            ]
+            np.testing.assert_allclose(moved, np.average(own_boxes, 0, weights), atol=1e-3)
+
+
+def test_voting_leaves_a_box_without_area_in_place():
+    (found,) = Suppression(vote_iou=0.5)(np.full((1, 1, 4), 7, np.float32), np.ones((1, 1, 1)))
+    assert found.boxes.tolist() == [[7, 7, 7, 7]]

@@ -127,7 +127,13 @@ def test_text_stays_text_in_latex(tmp_path):
 
 def test_a_plain_multirun_with_soft_nms_and_odd_names_in_every_format(tmp_path):
     root = write_folder(tmp_path / "set", scenes(50, _NAMES))
-    study = ["component=[],[soft_nms]", "seed=0,1", "data=custom", f"data.root={root}"]
+    study = [
+        "component=[],[soft_nms]",
+        "seed=0,1",
+        "model=yolov7",
+        "data=custom",
+        f"data.root={root}",
+    ]
     study += ["scale=smoke", "labels.yolov7='<i>=$a$'"]
     lab(tmp_path, "train", *study)
     files = {kind: Path(file) for kind, file in lab_json(tmp_path, "report", *study).items()}

@@ -50,7 +50,7 @@ def test_soft_nms_shares_a_training_and_gc10_joins_when_given(tmp_path):
 
 def test_what_is_and_is_not_part_of_a_runs_identity(tmp_path):
     root = write_folder(tmp_path / "A (副本), v=2")
-    base = ["data=custom", f"data.root={root}", "component=[sca,bifpn]"]
+    base = ["model=yolov7", "data=custom", f"data.root={root}", "component=[sca,bifpn]"]
     first = _id(tmp_path, *base)
     same = [
         "component=[bifpn,sca,soft_nms]",

@@ -1,6 +1,21 @@
 # @package recipe
-# A pretrained backbone needs fewer and smaller steps. Chosen on NEU-DET's validation part.
-epochs: 12
-backbone_rate_share: 0.07
-validate_every: 3
-validation_iou: 0.6
+# For a pretrained backbone. Chosen on NEU-DET's validation part.
+image_size: auto
+batch_size: auto
+epochs: auto
+standardise: false
+learning_rate: 0.02
+backbone_rate_share: 0.015
+validate_every: 6
+validation_iou: 0.55
+validation_vote_iou: 0.55
+
+warmup:
+  least_batches: 75
+
+augmentation:
+  first_size_share: 0.6
+
+losses:
+  task_aligned:
+    main_cells_per_box: 16
