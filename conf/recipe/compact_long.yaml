@@ -1,4 +1,4 @@
-# model=compact with four times the effort. It is sized for images like NEU-DET's.
+# model=compact for over three times as long. It is sized for images like NEU-DET's.
 defaults: [compact, _self_]
 
 image_size: 224
