@@ -48,7 +48,7 @@ def size_caution(recipe: Recipe, dataset: Dataset) -> str | None:
 
 
 def _image_size(recipe: Recipe, dataset: Dataset) -> int:
-    """The least that shows small defects well, but no enlargement of the images."""
+    """The least that shows small defects well. More pixels than the images have add nothing."""
     prepare = recipe.preprocessing
     wanted = recipe.image_size * _GOOD_DEFECT_SIDE / _small_defect_side(recipe, dataset)
     native = max(prepare.original_side(sample.size) for sample in dataset.part("train"))
