@@ -16,6 +16,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from defect_lab.errors import UserError
 from defect_lab.layers.gelu import ChannelsLastGelu
+from defect_lab.layers.wide_depthwise import WideDepthwiseConv
 
 _STRIDES = (8, 16, 32)
 _PROBE_SIDE = 64
@@ -119,8 +120,17 @@ def _replace_layers(network: nn.Module) -> None:
     for name, layer in list(network.named_modules()):
         if isinstance(layer, GELU):
             network.set_submodule(name, ChannelsLastGelu())
+        elif WideDepthwiseConv.suits(layer):
+            network.set_submodule(name, WideDepthwiseConv.sharing(layer))
+        elif isinstance(layer, nn.LayerNorm):
+            layer.register_forward_pre_hook(_in_float32)
         elif isinstance(layer, BatchNormAct2d):
             # timm joins norm and activation. Synchronising that norm would drop the activation.
             norm = nn.BatchNorm2d(layer.num_features, layer.eps, layer.momentum)
             parts = OrderedDict({_SPLIT_NORM: norm, "act": layer.act})
             network.set_submodule(name, nn.Sequential(parts))
+
+
+def _in_float32(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    """As autocast has it on a GPU. In bfloat16, a CPU takes three times as long on narrow maps."""
+    return inputs[0].float()

@@ -54,7 +54,7 @@ def test_frozen_norms_keep_their_statistics():
     assert norms["layer1.0.bn1"].training
 
 
-def test_the_quicker_gelu_gives_timms_gradients():
+def test_the_quicker_layers_give_timms_gradients():
     backbone = TimmBackbone("convnext_atto").to(memory_format=torch.channels_last)
     original = timm.create_model("convnext_atto", features_only=True)
     original.load_state_dict(backbone.network.state_dict())
