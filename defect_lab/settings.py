@@ -1,12 +1,14 @@
 """The base of every typed group of settings, and the value ranges that they share."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from defect_lab.errors import UserError
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+RuntimeName = Literal["onnxruntime", "openvino"]
+Annotate = Literal["defective", "all", "none"]
 
 
 class Settings(BaseModel):

@@ -11,15 +11,13 @@ from defect_lab.evaluation.figures import Metrics
 from defect_lab.evaluation.operating_point import OperatingPoint
 from defect_lab.files import atomic_write, write_text
 from defect_lab.ops.detection import Pipeline
-from defect_lab.settings import Fraction, Settings
+from defect_lab.settings import Fraction, RuntimeName, Settings
 from defect_lab.stored import Stored
 
 ONNX_FILE = "model.onnx"
 INT8_FILES = ("model.xml", "model.bin")
 DESCRIPTION_FILE = "bundle.json"
 CARD_FILE = "README.md"
-
-RuntimeName = Literal["onnxruntime", "openvino"]
 
 NetworkFiles = dict[str, bytes]
 """By name: `ONNX_FILE`, or else `INT8_FILES`."""

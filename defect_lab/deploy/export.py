@@ -9,7 +9,7 @@ from itertools import cycle, islice
 
 from defect_lab.data.dataset import Dataset, Part, spread
 from defect_lab.data.prepared import read_sample
-from defect_lab.deploy.bundle import ONNX_FILE, Bundle, Model, NetworkFiles, RuntimeName, Timing
+from defect_lab.deploy.bundle import ONNX_FILE, Bundle, Model, NetworkFiles, Timing
 from defect_lab.deploy.conversion import to_onnx
 from defect_lab.deploy.predictor import Predictor
 from defect_lab.deploy.runtimes import OPENVINO_EXTRA, Engine, engine_for, require_runtime
@@ -22,6 +22,7 @@ from defect_lab.evaluation.precision_recall import PrecisionRecall
 from defect_lab.evaluation.scoring import score
 from defect_lab.evaluation.thresholds import Scored, choose_operating_point
 from defect_lab.ops.preprocessing import Pixels, pad_and_stack, padded, size_of
+from defect_lab.settings import RuntimeName
 
 _CALIBRATION_INPUTS = 300
 _TIMED_IMAGES = 16

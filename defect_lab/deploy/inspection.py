@@ -11,8 +11,8 @@ from defect_lab.deploy.predictor import Defect, Predictor
 from defect_lab.errors import UserError
 from defect_lab.ops.boxes import Size
 from defect_lab.ops.preprocessing import Pixels, size_of
+from defect_lab.settings import Annotate
 
-Annotate = Literal["defective", "all", "none"]
 Status = Literal["defective", "defect_free", "unreadable"]
 
 

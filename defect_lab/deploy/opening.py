@@ -3,10 +3,11 @@
 from os import PathLike
 from pathlib import Path
 
-from defect_lab.deploy.bundle import RuntimeName, read_bundle
+from defect_lab.deploy.bundle import read_bundle
 from defect_lab.deploy.predictor import Predictor
 from defect_lab.deploy.runtimes import engine_for
 from defect_lab.evaluation.operating_point import Goal
+from defect_lab.settings import RuntimeName
 
 
 def open_bundle(

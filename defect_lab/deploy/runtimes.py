@@ -8,11 +8,12 @@ from typing import Any, get_args
 
 import numpy as np
 
-from defect_lab.deploy.bundle import ONNX_FILE, NetworkFiles, RuntimeName
+from defect_lab.deploy.bundle import ONNX_FILE, NetworkFiles
 from defect_lab.errors import UserError
 from defect_lab.ops.boxes import Floats
 from defect_lab.ops.detection import Forward
 from defect_lab.ops.preprocessing import Pixels
+from defect_lab.settings import RuntimeName
 
 Engine = Callable[[int, int], Forward]
 """Called with how many threads will call the result at once, and the cores for each call."""

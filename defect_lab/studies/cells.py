@@ -12,6 +12,7 @@ from defect_lab.data.settings import DataSettings
 from defect_lab.errors import UserError
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.initial_weights import find_weights
+from defect_lab.runs.recipe import Recipe
 from defect_lab.runs.records import CellRecord, Evaluation, State
 from defect_lab.runs.spec import RunSpec
 from defect_lab.runs.workspace import Workspace
@@ -84,7 +85,7 @@ class CellMaker:
     def __init__(self, composer: Composer) -> None:
         self.workspace, self._components = composer.workspace, composer.options("component")
         self._datasets: dict[str, Dataset] = {}
-        self._sized = cache(lambda recipe, keys, data: sized(recipe, keys, self._datasets[data]))
+        self._recipes: dict[tuple[Recipe, tuple[str, ...], str], Recipe] = {}
         self._weights = cache(partial(find_weights, workspace=self.workspace))
 
     def dataset(self, settings: DataSettings) -> Dataset:
@@ -99,7 +100,7 @@ class CellMaker:
         dataset = self.dataset(config.data)
         spec = RunSpec(
             network=network,
-            recipe=self._sized(config.recipe, config.automatic, config.data.model_dump_json()),
+            recipe=self._sized_recipe(config, dataset),
             seed=config.seed,
             data=dataset.summary,
             weights=self._weights(config.weights) if config.weights else None,
@@ -116,6 +117,12 @@ class CellMaker:
             search=search,
         )
         return Cell(config, place.ablation, dataset, spec, record, self.workspace)
+
+    def _sized_recipe(self, config: Config, dataset: Dataset) -> Recipe:
+        key = config.recipe, config.automatic, dataset.digest
+        if key not in self._recipes:
+            self._recipes[key] = sized(config.recipe, config.automatic, dataset)
+        return self._recipes[key]
 
 
 def expand(composer: Composer) -> Study:

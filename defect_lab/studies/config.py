@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -14,7 +14,7 @@ from defect_lab.ops.suppression import Suppression
 from defect_lab.runs.job import TrainerSettings
 from defect_lab.runs.recipe import Recipe
 from defect_lab.runs.spec import Network
-from defect_lab.settings import Fraction, Settings
+from defect_lab.settings import Annotate, Fraction, RuntimeName, Settings
 from defect_lab.studies.sizing import WITHOUT_DATA
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -65,10 +65,10 @@ class Config(Settings):
     bundle: UserPath | None
     source: UserPath | None
     output: UserPath | None
-    annotate: Literal["defective", "all", "none"]
+    annotate: Annotate
     threshold: Fraction | None
     white_level: int | None = Field(gt=0, lt=2**16)
-    runtime: Literal["onnxruntime", "openvino"] | None
+    runtime: RuntimeName | None
     int8: bool
     tolerance: NonNegativeFloat | None
 
