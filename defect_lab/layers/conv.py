@@ -4,12 +4,18 @@ from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 
+import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 Activation = Callable[[], nn.Module]
 
 batch_norm = partial(nn.BatchNorm2d, eps=1e-3, momentum=0.03)
+
+
+def dense(maps: Tensor) -> Tensor:
+    """Channels-last, and without the gaps that a slice of channels has."""
+    return maps.contiguous(memory_format=torch.channels_last)
 
 
 class ConvNormAct(nn.Module):
@@ -38,7 +44,11 @@ class ConvNormAct(nn.Module):
         self.act = activation()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.act(self.norm(self.conv(x)))
+        y = self.act(self.norm(self.conv(x)))
+        if y.requires_grad and y.is_cpu:
+            # A concatenation hands back slices, for which the activation has no vectorised kernel.
+            y.register_hook(lambda gradient: None if gradient is None else dense(gradient))
+        return y
 
     def folded_conv(self) -> nn.Conv2d:
         """One convolution that equals the convolution and its norm in evaluation mode."""

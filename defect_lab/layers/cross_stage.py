@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from defect_lab.layers.conv import ConvNormAct
+from defect_lab.layers.conv import ConvNormAct, dense
 
 UnitFactory = Callable[[int], nn.Module]
 """Called with the channel count, which the unit keeps."""
@@ -60,9 +60,8 @@ class ChainedStage(nn.Module):
         self.merge = ConvNormAct((2 + depth) * hidden, out_channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        taps = [self.entry(x)]
-        x = taps[0].chunk(2, dim=1)[1]
+        bypass, chained = self.entry(x).chunk(2, dim=1)
+        taps = [bypass, dense(chained)]
         for link in self.chain:
-            x = link(x)
-            taps.append(x)
+            taps.append(link(taps[-1]))
         return self.merge(torch.cat(taps, dim=1))

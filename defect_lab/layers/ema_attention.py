@@ -1,8 +1,8 @@
 """EMA, from "Efficient Multi-Scale Attention Module with Cross-Spatial Learning" (2023)."""
 
-import torch
 from torch import Tensor, nn
 
+from defect_lab.layers.conv import dense
 from defect_lab.layers.coordinate_attention import axis_means, split_axes
 
 
@@ -30,7 +30,7 @@ class EmaAttention(nn.Module):
         weights = _channel_weights(gated) * local + _channel_weights(local) * gated
         attended = grouped * weights.sum(dim=1, keepdim=True).sigmoid()
         # Handing on a channels-first map would slow every convolution after this one.
-        return attended.reshape(x.shape).contiguous(memory_format=torch.channels_last)
+        return dense(attended.reshape(x.shape))
 
 
 def _channel_weights(x: Tensor) -> Tensor:

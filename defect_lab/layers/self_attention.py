@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from defect_lab.layers.conv import ConvNormAct, depthwise_conv, linear_conv
+from defect_lab.layers.conv import ConvNormAct, dense, depthwise_conv, linear_conv
 
 
 class PixelAttention(nn.Module):
@@ -28,7 +28,7 @@ class PixelAttention(nn.Module):
         mixed = F.scaled_dot_product_attention(queries, keys, values).mT.reshape(shape)
         if self.position is not None:
             mixed = mixed + self.position(values.mT.reshape(shape))
-        return self.project(self.act(mixed.contiguous(memory_format=torch.channels_last)))
+        return self.project(self.act(dense(mixed)))
 
 
 class Transformer(nn.Module):

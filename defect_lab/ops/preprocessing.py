@@ -83,7 +83,9 @@ def pad_and_stack(images: Sequence[Pixels], size: Size) -> Pixels:
     """(N, height, width, 3), with each image at the top left of a grey canvas."""
     batch = np.full((len(images), size[1], size[0], 3), PADDING_GREY, np.uint8)
     for canvas, image in zip(batch, images, strict=True):
-        canvas[: image.shape[0], : image.shape[1]] = image
+        # NumPy would broadcast one channel to three a pixel at a time.
+        rgb = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.shape[2] == 1 else image
+        canvas[: image.shape[0], : image.shape[1]] = rgb
     return batch
 
 

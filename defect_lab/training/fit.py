@@ -1,5 +1,6 @@
 """Trains one run from its last epoch to its end."""
 
+import gc
 import logging
 import os
 import resource
@@ -67,6 +68,8 @@ def fit(
             record_attempt(
                 run, module.epoch, describe_device(device), precision, trainer.world_size
             )
+        # Each validation sets off full collections, which need not walk the libraries again.
+        gc.freeze()
         trainer.fit(module)
     if trainer.is_global_zero:
         _finish(run, spec, epoch_end, training)
