@@ -12,22 +12,23 @@ from defect_lab.studies.composition import Composer
 
 _SEEDS = (0, 1, 2)
 _PEER_EPOCHS = 30
+_BEST = "model=compact", "recipe=compact_long", "model.backbone.name=convnext_pico.d1_in1k"
 
 
 def run_long(bench: Bench) -> None:
     """It needs no peer."""
-    _fetch_backbone(bench)
-    done = bench.ours("train", "model=compact", "recipe=compact_long", *bench.data)
+    _fetch_backbone(bench, *_BEST)
+    done = bench.ours("train", *_BEST, *bench.data)
     print_table(
-        f"recipe=compact_long, in {done.seconds:.0f} s",
+        f"{' '.join(_BEST)}, in {done.seconds:.0f} s",
         ["Part", "mAP50", "mAP50:95"],
         [(p, *(100 * done.json[p][m] for m in ("map50", "map50_95"))) for p in ("val", "test")],
     )
 
 
-def _fetch_backbone(bench: Bench) -> None:
+def _fetch_backbone(bench: Bench, *row: str) -> None:
     """So that no side's time includes a download."""
-    find_weights(Composer(["model=compact"]).config.weights, Workspace(bench.workspace))
+    find_weights(Composer(row).config.weights, Workspace(bench.workspace))
 
 
 def run(bench: Bench) -> None:
@@ -38,7 +39,7 @@ def run(bench: Bench) -> None:
     released = workspace.weights_file(find_weights(str(source), workspace).digest)
     torch.save(read_tensors(released, "yolov5n.pt"), bench.folder / "tensors.pt")
     bench.peer("tensors.pt", "pretrained.pt", script="peer_weights.py")
-    _fetch_backbone(bench)
+    _fetch_backbone(bench, "model=compact")
 
     peer = train_peer(bench, "pretrained", "model=pretrained.pt", f"epochs={_PEER_EPOCHS}")
     results = {"Ultralytics YOLOv5n": (peer, score_peer(bench, peer))}

@@ -37,20 +37,18 @@ def train_ours(bench: Bench, *arguments: object) -> tuple[Training, Metrics]:
     return Training(done.seconds, epoch, done.json["run"]), Metrics(**done.json["val"])
 
 
-def train_peer(bench: Bench, name: str, *arguments: object, size: int = IMAGE_SIZE) -> Training:
+def train_peer(bench: Bench, name: str, *arguments: object) -> Training:
     best_settings = "cache=ram", "plots=False", "deterministic=False"
-    done = bench.peer("train", *_common(bench, name, size), "batch=16", *best_settings, *arguments)
+    done = bench.peer("train", *_common(bench, name), "batch=16", *best_settings, *arguments)
     folder = bench.folder / "peer" / name
     ends = pd.read_csv(folder / "results.csv")["time"]
     return Training(done.seconds, _typical_epoch(list(ends)), str(folder / "weights/best.pt"))
 
 
-def score_peer(bench: Bench, training: Training, size: int = IMAGE_SIZE) -> Metrics:
+def score_peer(bench: Bench, training: Training) -> Metrics:
     """On validation, from the boxes that its own `val` gives."""
     name, dataset = f"{Path(training.model).parents[1].name}_val", bench.dataset
-    bench.peer(
-        "val", f"model={training.model}", *_common(bench, name, size), "save_json", "plots=False"
-    )
+    bench.peer("val", f"model={training.model}", *_common(bench, name), "save_json", "plots=False")
     file, rows = bench.folder / "peer" / name / "predictions.json", defaultdict(list)
     for box in json.loads(file.read_bytes()) if file.exists() else ():
         x, y, width, height = box["bbox"]
@@ -87,6 +85,6 @@ def _typical_epoch(ends: list[float]) -> float:
     return float(np.median(np.diff(ends))) if len(ends) > 1 else ends[0]
 
 
-def _common(bench: Bench, name: str, size: int) -> list[str]:
+def _common(bench: Bench, name: str) -> list[str]:
     place = f"project={bench.folder / 'peer'}", f"name={name}"
-    return [f"data={peer_data(bench)}", f"imgsz={size}", *place]
+    return [f"data={peer_data(bench)}", f"imgsz={IMAGE_SIZE}", *place]

@@ -8,16 +8,16 @@ import numpy as np
 from defect_lab.data.dataset import Dataset
 from defect_lab.runs.recipe import Recipe
 
-WITHOUT_DATA = {"image_size": 192, "batch_size": 16, "epochs": 12}
+WITHOUT_DATA = {"image_size": 192, "batch_size": 16, "epochs": 17}
 """The values that may be `auto`, and what they are where no data are read, as in `profile`."""
 
 _SIZE_STEP = 64
-_LARGEST_IMAGE = 1280
+_SMALLEST_IMAGE, _LARGEST_IMAGE = 192, 1280
 # Two cells of the finest map. Under one cell, a box often holds no cell's centre.
 _GOOD_DEFECT_SIDE, _LOST_DEFECT_SIDE = 16, 6
 _BATCH_SIZES = (16, 8, 4, 2)
 _PIXELS_PER_BATCH = 16 * 256 * 256
-_STEPS = 900
+_STEPS = 1300
 _LEAST_EPOCHS, _MOST_EPOCHS = 6, 300
 
 
@@ -53,7 +53,7 @@ def _image_size(recipe: Recipe, dataset: Dataset) -> int:
     wanted = recipe.image_size * _GOOD_DEFECT_SIDE / _small_defect_side(recipe, dataset)
     native = max(prepare.original_side(sample.size) for sample in dataset.part("train"))
     size = math.ceil(min(wanted, native, _LARGEST_IMAGE) / _SIZE_STEP) * _SIZE_STEP
-    return max(size, WITHOUT_DATA["image_size"])
+    return max(size, _SMALLEST_IMAGE)
 
 
 def _small_defect_side(recipe: Recipe, dataset: Dataset) -> float:

@@ -23,7 +23,7 @@ def test_small_defects_get_more_pixels_and_smaller_batches(cells):
     size, batch, epochs = _sizes(cell)
     # The lower quartile of these defects is 35 to 50 px, in frames of 2048.
     assert 16 * 2048 / 50 <= size <= 16 * 2048 / 35 + 64
-    assert (batch, epochs) == (2, math.ceil(900 / math.ceil(cell.spec.data.images["train"] / 2)))
+    assert (batch, epochs) == (2, math.ceil(1300 / math.ceil(cell.spec.data.images["train"] / 2)))
     assert not any("defects measure" in caution for caution in data_cautions([cell]))
 
 
@@ -31,7 +31,7 @@ def test_tiles_count_as_images(cells):
     (cell,) = cells("data=generated_frames", "component=tiling", *_AUTO)
     size, batch, epochs = _sizes(cell)
     assert (size, batch) in ((256, 16), (320, 8))
-    assert epochs == math.ceil(900 / math.ceil(8 * cell.spec.data.images["train"] / batch))
+    assert epochs == math.ceil(1300 / math.ceil(8 * cell.spec.data.images["train"] / batch))
 
 
 def test_images_are_not_enlarged_and_few_do_not_train_for_ever(cells):

@@ -6,9 +6,11 @@ epochs: auto
 standardise: false
 learning_rate: 0.02
 backbone_rate_share: 0.015
+average_decay: 0.99
+average_ramp_steps: 200
 validate_every: 6
 validation_iou: 0.55
-validation_vote_iou: 0.55
+validation_vote_iou: 0.7
 
 warmup:
   least_batches: 75
