@@ -25,5 +25,8 @@ class Settings(BaseModel):
             problem = error.errors()[0]
             where = ".".join(str(part) for part in (key, *problem["loc"]) if part != "")
             reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+            limits = problem.get("ctx", {})
+            if limits.get("lt", limits.get("le")) == 1 or str(problem["input"]).endswith("%"):
+                reason += ". Shares are fractions, such as 0.05 for 5%"
             shown = "" if isinstance(problem["input"], dict) else f"={problem['input']!r}"
             raise UserError(f"{where}{shown} is not valid: {reason}.") from None

@@ -1,6 +1,6 @@
 """`defect-lab evaluate`."""
 
-from defect_lab.cli.arguments import refuse
+from defect_lab.cli.arguments import refuse, refuse_sweeps
 from defect_lab.cli.output import point_paragraphs, score_table, scores, show
 from defect_lab.runs.predictions import operating_point
 from defect_lab.studies.composition import Composer
@@ -11,6 +11,7 @@ from defect_lab.studies.reevaluation import evaluate_run, named_run
 def run(composer: Composer) -> None:
     if not is_first_rank():
         return
+    refuse_sweeps(composer)
     refuse(composer, ("threshold",), "It is for `predict`; here, validation chooses.")
     folder, goal = named_run(composer), composer.config.goal
     evaluation = evaluate_run(composer, folder)

@@ -1,6 +1,6 @@
 """`defect-lab export`."""
 
-from defect_lab.cli.arguments import refuse, require_unused
+from defect_lab.cli.arguments import refuse, refuse_sweeps, require_unused
 from defect_lab.cli.output import point_paragraphs, show, text_table
 from defect_lab.deploy.bundle import write_bundle
 from defect_lab.deploy.export import Form, export
@@ -14,6 +14,7 @@ from defect_lab.studies.reevaluation import data_of, evaluate_run, named_run
 
 
 def run(composer: Composer) -> None:
+    refuse_sweeps(composer)
     refuse(composer, ("threshold", "white_level"), "It is for `predict`.")
     refuse(composer, ("recipe", "model"), "A run is exported as it was trained.")
     config, workspace, folder = composer.config, composer.workspace, named_run(composer)

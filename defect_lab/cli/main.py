@@ -124,7 +124,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument(
         "-cd", "--config-dir", type=_folder, action="append", default=[], help="more options"
     )
-    return parser.parse_intermixed_args(arguments[1:], argparse.Namespace(verb=verb))
+    options, unknown = parser.parse_known_intermixed_args(
+        arguments[1:], argparse.Namespace(verb=verb)
+    )
+    if unknown:
+        parser.error(f"{unknown[0]} is no option. Settings are key=value, as in recipe.epochs=3.")
+    return options
 
 
 def _folder(text: str) -> Path:

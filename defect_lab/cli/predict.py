@@ -7,7 +7,7 @@ from typing import get_args
 
 from tqdm import tqdm
 
-from defect_lab.cli.arguments import refuse, require_unused
+from defect_lab.cli.arguments import refuse, refuse_sweeps, require_unused
 from defect_lab.cli.output import show, text_table
 from defect_lab.deploy import Predictor, open_bundle
 from defect_lab.deploy.frames import Source
@@ -21,6 +21,8 @@ _FIXED_AT_EXPORT = ("max_miss_rate", "confidence", "suppression", "component", "
 
 
 def run(composer: Composer) -> None:
+    refuse_sweeps(composer)
+    refuse(composer, ("model", "weights"), "Name what predicts as run=ID or bundle=FOLDER.")
     config = composer.config
     if config.source is None or bool(config.run) == bool(config.bundle):
         raise UserError("Give source=IMAGE, FOLDER or VIDEO, and either run=ID or bundle=FOLDER.")

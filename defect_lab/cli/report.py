@@ -12,6 +12,7 @@ from defect_lab.runs.mirror_control import update_mirror
 from defect_lab.studies.cells import expand
 from defect_lab.studies.composition import Composer
 from defect_lab.studies.display import say
+from defect_lab.studies.namesakes import trained_otherwise
 from defect_lab.studies.overrides import is_path, key_of
 from defect_lab.text import redact
 
@@ -30,7 +31,8 @@ def run(composer: Composer) -> None:
         ]
         lines = *findings(table, comparisons), *budget_finding(table), *cautions(table)
         paragraphs.append("\n".join(f"- {line}" for line in lines))
-    show(composer, files, *paragraphs, *study.missing_data, f"Report: {files['page']}")
+    paragraphs += [*study.missing_data, trained_otherwise(study.cells)]
+    show(composer, files, *paragraphs, f"Report: {files['page']}")
     update_mirror(composer.workspace, say)
 
 

@@ -32,7 +32,8 @@ def run(composer: Composer) -> None:
     fold = ["Fold"] * any(cell.fold is not None for cell in cells)
     headers = "Run", "Study", "Data", "Row", "Seed", *fold, "State", "Epoch", "Val mAP50", "Left"
     states = Counter("pruned" if cell.pruned else cell.state for cell in cells)
-    summary = ", ".join(f"{count} {state}" for state, count in states.items()) or "No runs yet"
+    summary = ", ".join(f"{count} {state}" for state, count in states.items())
+    summary = summary or f"No runs yet in {composer.workspace.root}. workspace=DIR picks another"
     entries = [
         {**cell._asdict(), "seconds_left": seconds}
         for cell, seconds in zip(cells, left, strict=True)

@@ -108,7 +108,7 @@ def _read(root: Path, settings: DataSettings, cache: Path) -> _Contents:
     images = [file for file in files if is_image(file)]
     if not images:
         raise UserError(
-            f"{root} holds no JPEG, PNG, BMP or TIFF images. Pass the folder above both the "
+            f"{root} holds no JPEG, PNG, BMP, TIFF or WebP images. Pass the folder above both the "
             "images and their labels as data.root."
         )
     return _Contents(files, read_labels(root, files, settings), inspect_images(root, images, cache))

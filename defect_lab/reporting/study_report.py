@@ -19,6 +19,7 @@ from defect_lab.reporting.results import Table, tables_of
 from defect_lab.reporting.study_pages import Compared, study_blocks
 from defect_lab.reporting.verdicts import comparison_figures
 from defect_lab.studies.cells import Study
+from defect_lab.studies.namesakes import trained_otherwise
 from defect_lab.studies.timing import is_training, stored_speeds, time_cells
 
 _FILES = {
@@ -42,7 +43,8 @@ def write_report(study: Study, commands: Sequence[str], retime: bool) -> Report:
     if not any(table.finished for table in tables):
         raise UserError(
             f"No cell of {study.name} is finished with these settings, so no report is written. "
-            "Give `report` the same arguments as `train`, such as data.root, scale and seed."
+            "Give `report` the same arguments as `train`, such as data.root, scale and seed. "
+            f"{trained_otherwise(study.cells)}".rstrip()
         )
     for table in tables:
         _add_speeds(table, study, retime)

@@ -5,6 +5,7 @@ import hashlib
 import importlib.abc
 import importlib.util
 import sys
+import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
@@ -44,8 +45,8 @@ def find_sources(targets: frozenset[str]) -> tuple[dict[str, str], dict[str, str
             continue
         if (spec := _locate(top)) is None:
             raise UserError(
-                f"_target_: {target} cannot be imported. Put {top}.py in the workspace or in its "
-                "experiments folder, or install its package."
+                f"_target_: {target} cannot be imported. Write it as FILE.Class, with FILE.py in "
+                "the workspace or in its experiments folder, or install its package."
             )
         if _is_installed(spec):
             packages[top] = _package_digest(spec)
@@ -68,6 +69,16 @@ def find_sources(targets: frozenset[str]) -> tuple[dict[str, str], dict[str, str
 def use_frozen_sources(texts: Mapping[str, str]) -> None:
     """From now on these modules are imported from `texts`, whatever has become of their files."""
     sys.meta_path.insert(0, _FrozenSources(texts))
+
+
+def users_line(error: BaseException) -> str | None:
+    """The last line of frozen source that `error` passed through."""
+    lines = [
+        f"{spec.loader_state}, line {number}"
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if (spec := frame.f_globals.get("__spec__")) and isinstance(spec.loader, _FrozenSources)
+    ]
+    return lines[-1] if lines else None
 
 
 class _FrozenSources(importlib.abc.MetaPathFinder, importlib.abc.Loader):

@@ -52,7 +52,11 @@ class RunSpec(Stored):
     @cached_property
     def id(self) -> str:
         """Starts with a letter, so that no parser takes it for a number."""
-        identity = {
+        return "r" + digest_of(_with_whole_numbers(self.identity))[:15]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {
             "revision": self.revision,
             "network": self.network.model_dump(),
             "recipe": self.recipe.model_dump(exclude_defaults=True),
@@ -60,7 +64,6 @@ class RunSpec(Stored):
             "data": self.data.digest,
             **({"weights": self.weights.digest} if self.weights else {}),
         }
-        return "r" + digest_of(_with_whole_numbers(identity))[:15]
 
 
 def _with_whole_numbers(value: Any) -> Any:

@@ -61,8 +61,9 @@ class Workspace:
         return [RunFolder(spec.parent) for spec in sorted(self.root.glob("runs/*/spec.json"))]
 
     def find_run(self, start: str) -> RunFolder:
-        """By its id, the start of its id, or the path of its folder."""
-        matches = [run for run in self.runs() if run.id.startswith(Path(start).name)]
+        """By its id, the start of its id, or the path of its folder or its checkpoint."""
+        name = Path(start).parent.name if start.endswith("/best.pt") else Path(start).name
+        matches = [run for run in self.runs() if run.id.startswith(name)]
         if not matches:
             raise UserError(
                 f"{self.root / 'runs'} holds no run {start}. `defect-lab status` shows the ids; "

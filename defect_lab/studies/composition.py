@@ -116,7 +116,10 @@ class Composer:
             yield
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").rpartition("/")
-            hint = f"Your own go in {self.workspace.experiments / group}, as NAME.yaml."
+            if not self.options(group):
+                group, _, name = (error.missing_cfg_file or "").partition("/")
+            hint = f"Your own go in {self.workspace.experiments / group}, as NAME.yaml (not .yml)"
+            hint += f", and are named as {group}=NAME."
             if group == "hydra/launcher":
                 hint = "Slurm needs the `slurm` extra: pip install '.[slurm]'."
             known = ", ".join(self.options(group))
@@ -139,7 +142,7 @@ def _set(config: DictConfig, override: str) -> None:
         known: Any = OmegaConf.to_container(config)
         endings = sorted((name for name in flatten(known) if name.endswith(f".{key}")), key=len)
         close = endings or difflib.get_close_matches(
-            key, [*flatten(known), "ablation", "component"]
+            key, [*(name for name in flatten(known) if "._" not in name), "ablation", "component"]
         )
         hint = f"Did you mean {close[0]}? " if close else ""
         raise UserError(f"There is no setting {key}. {hint}To add one, write +{key}=….") from None

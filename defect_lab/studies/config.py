@@ -78,7 +78,12 @@ class Config(Settings):
             raise UserError("`recipe` must be an option's name, or keys with values.")
         recipe = dict(values["recipe"])
         losses = recipe.pop("losses", {})
-        groups = {group: choice for group, choice in choices.items() if group != "component"}
+        # Hydra finds study=gate.yaml too, but reports and references go by the bare name.
+        groups = {
+            group: choice and choice.removesuffix(".yaml")
+            for group, choice in choices.items()
+            if group != "component"
+        }
         automatic = {key: size for key, size in WITHOUT_DATA.items() if recipe.get(key) == "auto"}
         derived = {"losses": losses, "choices": groups, "automatic": tuple(automatic)}
         return cls.checked({**values, "recipe": recipe | automatic, **derived})

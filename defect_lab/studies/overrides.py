@@ -64,8 +64,8 @@ def parse(override: str) -> Override:
         return OverridesParser.create().parse_overrides([override])[0]
     except HydraException:
         raise UserError(
-            f"Cannot read `{override}`. Write key=value, and put a value with special characters "
-            "in inner quotes: \"key='value'\"."
+            f"Cannot read `{override}`. Write key=value, in quotes if it has spaces. Special "
+            "characters in a value that is no path need inner quotes too: \"key='value'\"."
         ) from None
 
 

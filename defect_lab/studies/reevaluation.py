@@ -56,6 +56,8 @@ def data_of(composer: Composer, run: RunFolder) -> Dataset:
     """The run's own data. The command line tells only where they have moved."""
     moved = {name: getattr(composer.config.data, name) for name in _data_overrides(composer)}
     settings = DataLocation.read(run.data_file).settings
+    if "root" not in moved and settings.root and not settings.root.exists():
+        raise UserError(f"The data of {run.id} have left {settings.root}. Pass data.root=DIR.")
     if settings.benchmark_split and not settings.benchmark_split.exists():
         # It is a file of the package, which has been installed elsewhere since.
         moved.setdefault("benchmark_split", SHIPPED / "conf/data" / settings.benchmark_split.name)

@@ -8,6 +8,7 @@ from defect_lab.errors import UserError, explain
 from defect_lab.ops.preprocessing import padded
 from defect_lab.processes import Answer, serve_parent
 from defect_lab.runs.job import Checks
+from defect_lab.runs.sources import users_line
 from defect_lab.runs.workspace import Workspace
 
 
@@ -33,7 +34,8 @@ def _work(request: Checks, answer: Answer) -> None:
             build_loss(check.spec.network, detector, check.spec.recipe.image_size)
             check_inference(detector.to(device), padded(check.size, detector.stride))
         except Exception as error:
-            raise UserError(f"{check.row} cannot run. {explain(error)}") from None
+            where = f" ({line})" if (line := users_line(error)) else ""
+            raise UserError(f"{check.row} cannot run{where}. {explain(error)}") from None
     answer({"gpus": torch.cuda.device_count() if device.type == "cuda" else 0})
 
     for key, check in request.checks.items():

@@ -4,9 +4,10 @@ import time
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from defect_lab.data.batches import pad_targets
+from defect_lab.errors import UserError
 from defect_lab.evaluation.hardware import autocast
 from defect_lab.models.detector import Detector
 from defect_lab.ops.boxes import Objects, Size
@@ -23,8 +24,20 @@ _ALLOCATOR_SLACK = 1.5
 
 def check_inference(detector: Detector, canvas: Size) -> None:
     pixels = next(detector.parameters()).new_zeros(1, canvas[1], canvas[0], 3).permute(0, 3, 1, 2)
-    with torch.no_grad():
-        detector.deployed().detect(pixels)
+    deployed, without_output = detector.deployed(), []
+
+    def note_missing_output(module: nn.Module, inputs: object, output: object) -> None:
+        if output is None:
+            without_output.append(type(module).__name__)
+
+    try:
+        with torch.no_grad(), nn.modules.module.register_module_forward_hook(note_missing_output):
+            deployed.detect(pixels)
+    except Exception:
+        # It is the next layer that fails, and its message does not name the cause.
+        if without_output:
+            raise UserError(f"{without_output[-1]}.forward returns nothing.") from None
+        raise
 
 
 def rehearse_training(

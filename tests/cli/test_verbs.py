@@ -21,6 +21,12 @@ def test_help(capsys, verb):
     assert f"  defect-lab {verb}" in capsys.readouterr().out
 
 
+def test_a_flag_in_place_of_a_setting(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run(["train", "--epochs", "3"])
+    assert "--epochs is no option. Settings are key=value" in capsys.readouterr().err
+
+
 def test_data(tmp_path, capsys):
     root = write_folder(tmp_path / "set", scenes(20))
     put(root / "labels/part_0.xml", voc_text((64, 48), [("crack", 1, 1, 9, 9)] * 2))

@@ -240,6 +240,16 @@ def test_a_report_names_the_row_that_fits_a_budget(deployed, lab):
         assert (f"defect-lab export run={deployed.run}" in text) == (budget == "1e5")
 
 
+def test_a_report_with_other_arguments_names_those_that_differ(deployed, lab):
+    message = lab("report", *_ROW, *deployed.data, "recipe.epochs=25", status=1)
+    assert f"was trained as {deployed.run}, which differs in recipe.epochs." in message
+
+
+def test_a_run_is_found_by_its_checkpoint(deployed):
+    workspace = Workspace(deployed.workspace)
+    assert workspace.find_run(str(workspace.run(deployed.run).best_checkpoint)).id == deployed.run
+
+
 def test_mistakes_name_their_cause(deployed, lab, tmp_path):
     bundle, source = f"bundle={deployed.bundle}", f"source={deployed.images}"
     damaged = shutil.copytree(deployed.bundle, tmp_path / "damaged")
@@ -253,6 +263,9 @@ def test_mistakes_name_their_cause(deployed, lab, tmp_path):
         ([f"bundle={damaged}", source], "damaged"),
         ([f"bundle={deployed.images}", source], "is no bundle"),
         ([f"run={deployed.bundle}", source], "bundle=FOLDER"),
-        ([f"run={deployed.run}", source, "max_miss_rate=5"], "less than 1"),
+        ([f"run={deployed.run}", source, "max_miss_rate=5"], "0.05 for 5%"),
+        ([f"run={deployed.run}", source, "max_miss_rate=5%"], "0.05 for 5%"),
+        ([bundle, source, "threshold=0,5"], "holds several values"),
+        ([f"model={deployed.bundle.name}", source], "bundle=FOLDER"),
     ):
         assert words in lab("predict", *arguments, status=1)

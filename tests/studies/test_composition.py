@@ -92,6 +92,11 @@ def test_a_users_study_as_notepad_saves_it(tmp_path):
     assert names == [(seed, row) for seed in (3, 4) for row in ("YOLOv7", "YOLOv7 + SCA")]
 
 
+def test_an_option_keeps_its_name_when_given_with_its_extension(tmp_path):
+    (cell,) = _cells(tmp_path, *TINY, "ablation=v7.yaml")
+    assert cell.ablation == "v7"
+
+
 def test_class_names_need_no_quotes():
     data = Composer(["+data.rename={划痕: no, oil spot: 01}", "data.classes=[no, 01]"]).config.data
     assert (data.rename, data.classes) == ({"划痕": "no", "oil spot": "01"}, ("no", "01"))
@@ -109,6 +114,8 @@ def test_a_users_file_may_not_share_a_packaged_name(tmp_path):
         (["data=custom", "data.root=/no/such/folder"], "/no/such/folder does not exist"),
         (["data=gc10_det"], "alex000kim/gc10det"),
         (["component=[scaa]"], "There is no component `scaa`. Known: bifpn"),
+        (["study=experiments/study/mine.yaml"], "are named as study=NAME"),
+        (["component=[sca,", "bifpn]"], "in quotes if it has spaces"),
         (["ablation=v8"], "There is no ablation `v8`"),
         (["component=[sca,cisba]"], "sca and cisba both set model.p5_attention"),
         (["epochs=3"], "Did you mean recipe.epochs?"),
@@ -127,3 +134,19 @@ def test_a_mistake_gets_one_message_and_leaves_no_run(tmp_path, capsys, argument
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("forward", "message"),
+    [
+        ("x * 2", "cannot run. Block.forward returns nothing."),
+        ("return x.gain", "cannot run ({name}.py, line 5). AttributeError"),
+    ],
+)
+def test_a_broken_block_is_pointed_to(tmp_path, capsys, forward, message):
+    name = f"broken{len(forward)}"
+    header = "import torch\n\nclass Block(torch.nn.Identity):\n    def forward(self, x):\n"
+    put(tmp_path / f"experiments/{name}.py", f"{header}        {forward}\n")
+    block = f"+model.p4_attention._target_={name}.Block"
+    assert run(["train", *TINY, block, f"workspace={tmp_path}"]) == 1
+    assert message.format(name=name) in capsys.readouterr().err
