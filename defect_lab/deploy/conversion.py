@@ -11,11 +11,15 @@ from defect_lab.deploy.runtimes import engine_for
 from defect_lab.errors import UserError, explain
 from defect_lab.evaluation.inference import OnBytes
 from defect_lab.models.detector import Detector
+from defect_lab.ops.boxes import Floats
 from defect_lab.ops.preprocessing import Pixels
 
 # Count, and height and width in strides. Tracing takes sizes that are equal, or one, for a rule.
 _TRACED_SHAPE = (2, 5, 7)
 _CHECKED_SHAPES = ((1, 3, 4), (3, 6, 1))
+# On noise, a network can blow up its rounding errors in a few cells. A wrong graph moves at least a
+# whole level, and the coarsest has one cell in 21.
+_MOST_SHARE_APART = 0.02
 _FIXED_SIZES = (
     "A block may hold a size fixed: write x.shape[0] for len(x), and do not branch on sizes."
 )
@@ -54,12 +58,18 @@ def _require_same_outputs(network: OnBytes, content: bytes, stride: int) -> None
         forward = engine_for({ONNX_FILE: content}, "onnxruntime")(1, torch.get_num_threads())
         for images in (_noise(shape, stride) for shape in _CHECKED_SHAPES):
             (boxes, scores), expected = forward(images), network.on_arrays(images)
-            np.testing.assert_allclose(boxes, expected[0], rtol=1e-3, atol=0.1)
-            np.testing.assert_allclose(scores, expected[1], atol=1e-3)
+            _require_close("box corners", boxes, expected[0], slack=0.1)
+            _require_close("scores", scores, expected[1], slack=1e-3)
     except Exception as error:
         raise UserError(
             f"The exported network differs from the run's. {_FIXED_SIZES} {explain(error)}"
         ) from None
+
+
+def _require_close(what: str, actual: Floats, expected: Floats, slack: float) -> None:
+    apart = 1 - np.isclose(actual, expected, rtol=1e-3, atol=slack).mean()
+    if apart > _MOST_SHARE_APART:
+        raise UserError(f"{apart:.0%} of the {what} differ.")
 
 
 def _noise(shape: tuple[int, int, int], stride: int) -> Pixels:

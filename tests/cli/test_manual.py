@@ -51,6 +51,9 @@ def _made_small(words, own_data, video, workspace):
         return words
     small = ["scale=smoke"] if is_custom or verb == "profile" else TINY
     small = [*small, "search.trials=2" if verb == "tune" else "seed=0"]
+    if "trainer=ddp" in words:
+        # Each cell's ranks take ten seconds to start.
+        small.append("ablation=v7")
     keys = {setting.partition("=")[0] for setting in small}
     return [word for word in words if word.partition("=")[0] not in keys] + small
 
