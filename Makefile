@@ -13,14 +13,14 @@ INSTALLED := .venv/installed
 export DATA GC10 SCALE SEEDS STUDIES WORKSPACE
 LAB = $(BIN)/defect-lab $(1) "workspace=$$WORKSPACE"
 
-.PHONY: help install demo reproduce-paper benchmark ui lint test test-install test-slurm test-soak
+.PHONY: help install demo reproduce-paper benchmark ui lint test test-gpu test-install test-slurm test-soak
 
 help:
 	@echo "make demo             a small ablation on generated images, with its report"
 	@echo "make reproduce-paper  [DATA=dir] [GC10=dir] [SCALE=paper|cpu|smoke] [SEEDS=3] [STUDIES=a,b]"
 	@echo "make benchmark        [DATA=dir] [PARTS=...] times defect-lab against Ultralytics"
 	@echo "make ui               [PORT=5000] opens the runs in MLflow"
-	@echo "make test, lint, test-install, test-slurm, test-soak"
+	@echo "make test, lint, test-gpu, test-install, test-slurm, test-soak"
 
 install: $(INSTALLED)
 
@@ -56,6 +56,9 @@ lint: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 15
+
+test-gpu: $(INSTALLED)
+	$(BIN)/pytest -m cuda --numprocesses 4
 
 test-install: $(INSTALLED)
 	$(BIN)/pytest -m install

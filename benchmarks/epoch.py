@@ -3,39 +3,43 @@
 from functools import cache
 
 from benchmarks.bench import Bench, print_table
-from benchmarks.trainings import Training, train_ours, train_peer
-from defect_lab.evaluation.hardware import choose_device, choose_precision
+from benchmarks.trainings import IMAGE_SIZE, ON_GPU, PRECISION, Training, train_ours, train_peer
 
-_NETWORKS = {
-    "yolov8n": (4, ()),
-    # Ultralytics' YOLOv9c has no auxiliary branch.
-    "yolov9c": (1, ("+model.auxiliary=false",)),
-}
+_EPOCHS = {"yolov8n": 4, "yolov9c": 3 if ON_GPU else 1}
+# Ultralytics' YOLOv9c has no auxiliary branch.
+_CHANGES = {"yolov9c": ["+model.auxiliary=false"]}
 
 
 @cache
-def ours(bench: Bench, network: str, precision: str) -> Training:
-    epochs, changes = _NETWORKS[network]
-    row = f"model={network}", "scale=paper", "recipe=like_peer", f"recipe.epochs={epochs}", *changes
+def ours(bench: Bench, network: str, size: int, precision: str) -> Training:
+    row = f"model={network}", "scale=paper", *_CHANGES.get(network, ())
+    recipe = "recipe=like_peer", f"recipe.epochs={_EPOCHS[network]}", f"recipe.image_size={size}"
     # A run's identity leaves out its precision, so each precision takes a seed of its own.
-    return train_ours(bench, *row, f"trainer.precision={precision}", f"seed={len(precision)}")[0]
+    own = f"trainer.precision={precision}", f"seed={len(precision)}"
+    return train_ours(bench, *row, *recipe, *own)[0]
 
 
 @cache
-def peer(bench: Bench, network: str) -> Training:
-    epochs = f"epochs={_NETWORKS[network][0]}"
-    return train_peer(bench, network, f"model={network}.yaml", epochs, "close_mosaic=0")
+def peer(bench: Bench, network: str, size: int) -> Training:
+    arguments = f"model={network}.yaml", f"epochs={_EPOCHS[network]}", "close_mosaic=0"
+    return train_peer(bench, f"{network}_{size}", *arguments, size=size)
 
 
 def run(bench: Bench, network: str) -> None:
-    theirs = peer(bench, network).epoch_seconds
-    precisions = dict.fromkeys([choose_precision("auto", choose_device("auto")), "float32"])
+    sizes, precisions = [IMAGE_SIZE], [PRECISION]
+    if ON_GPU:
+        sizes.append(640)
+    elif PRECISION != "float32":
+        # The peer mixes precisions on GPUs alone.
+        precisions.append("float32")
     print_table(
         f"{network}: seconds per epoch, validation included",
-        ["Our precision", "Ultralytics", "defect-lab", "Ratio"],
+        ["Pixels", "Our precision", "Ultralytics", "defect-lab", "Ratio"],
         [
-            (precision, theirs, own, theirs / own)
+            (size, precision, theirs, own, theirs / own)
+            for size in sizes
+            for theirs in [peer(bench, network, size).epoch_seconds]
             for precision in precisions
-            for own in [ours(bench, network, precision).epoch_seconds]
+            for own in [ours(bench, network, size, precision).epoch_seconds]
         ],
     )

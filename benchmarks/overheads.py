@@ -6,6 +6,7 @@ import torch
 
 from benchmarks import epoch
 from benchmarks.bench import Bench, print_table
+from benchmarks.trainings import IMAGE_SIZE
 from defect_lab.data.prepared import PreparedImages
 from defect_lab.evaluation.cost import measure_cost
 from defect_lab.evaluation.hardware import choose_device, choose_precision
@@ -65,7 +66,7 @@ def _steps(bench: Bench, model: str, names: str) -> list[tuple[object, ...]]:
 
 def _soft_nms(bench: Bench) -> float:
     workspace, dataset = Workspace(bench.workspace), bench.dataset
-    run = workspace.run(epoch.ours(bench, "yolov8n", "float32").model)
+    run = workspace.run(epoch.ours(bench, "yolov8n", IMAGE_SIZE, "float32").model)
     detector = trained_detector(run).deployed().to(choose_device("auto"))
     prepare = RunSpec.read(run.spec_file).recipe.preprocessing
     images = PreparedImages(dataset, "val", prepare, workspace.cache)

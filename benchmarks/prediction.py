@@ -77,7 +77,7 @@ def _peer(bench: Bench, settings: tuple[str, ...]) -> Predict:
     """It writes nothing, while defect-lab writes its JSON and CSV files."""
     folder, size = bench.folder / "_".join(settings).replace("=", ""), f"imgsz={IMAGE_SIZE}"
     folder.mkdir()
-    weights = Path(shutil.copy(epoch.peer(bench, "yolov8n").model, folder))
+    weights = Path(shutil.copy(epoch.peer(bench, "yolov8n", IMAGE_SIZE).model, folder))
     calibration = [f"data={peer_data(bench)}"] * ("quantize=8" in settings)
     bench.peer("export", f"model={weights}", size, *settings, *calibration)
     (model,) = (path for path in folder.iterdir() if path != weights)
@@ -87,7 +87,7 @@ def _peer(bench: Bench, settings: tuple[str, ...]) -> Predict:
 
 
 def _ours(bench: Bench, settings: tuple[str, ...]) -> Predict:
-    run_id = epoch.ours(bench, "yolov8n", "float32").model
+    run_id = epoch.ours(bench, "yolov8n", IMAGE_SIZE, "float32").model
     bundle = bench.ours("export", f"run={run_id}", *settings).json["bundle"]
     arguments = f"bundle={bundle}", "annotate=none", f"threshold={_THRESHOLD}"
     return lambda source: bench.ours("predict", *arguments, f"source={source}")

@@ -9,15 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 
 from benchmarks.bench import Bench
 from defect_lab.data.dataset import PARTS
 from defect_lab.evaluation.figures import Metrics
+from defect_lab.evaluation.hardware import choose_device, choose_precision
 from defect_lab.evaluation.scoring import score
 from defect_lab.ops.boxes import Detections
 from defect_lab.runs.workspace import Workspace
 
 IMAGE_SIZE = 224
+_DEVICE = choose_device("auto")
+ON_GPU, PRECISION = _DEVICE.type == "cuda", choose_precision("auto", _DEVICE)
 
 
 class Training(NamedTuple):
@@ -37,9 +41,12 @@ def train_ours(bench: Bench, *arguments: object) -> tuple[Training, Metrics]:
     return Training(done.seconds, epoch, done.json["run"]), Metrics(**done.json["val"])
 
 
-def train_peer(bench: Bench, name: str, *arguments: object) -> Training:
-    best_settings = "cache=ram", "plots=False", "deterministic=False"
-    done = bench.peer("train", *_common(bench, name), "batch=16", *best_settings, *arguments)
+def train_peer(bench: Bench, name: str, *arguments: object, size: int = IMAGE_SIZE) -> Training:
+    best_settings = "cache=ram", "plots=False", "deterministic=False", f"workers={cpu_count()}"
+    # It refuses bfloat16 on a CPU.
+    mixed = ["amp=bf16"] * (ON_GPU and PRECISION == "bfloat16")
+    common = _common(bench, name, size)
+    done = bench.peer("train", *common, "batch=16", *best_settings, *mixed, *arguments)
     folder = bench.folder / "peer" / name
     ends = pd.read_csv(folder / "results.csv")["time"]
     return Training(done.seconds, _typical_epoch(list(ends)), str(folder / "weights/best.pt"))
@@ -85,6 +92,6 @@ def _typical_epoch(ends: list[float]) -> float:
     return float(np.median(np.diff(ends))) if len(ends) > 1 else ends[0]
 
 
-def _common(bench: Bench, name: str) -> list[str]:
+def _common(bench: Bench, name: str, size: int = IMAGE_SIZE) -> list[str]:
     place = f"project={bench.folder / 'peer'}", f"name={name}"
-    return [f"data={peer_data(bench)}", f"imgsz={IMAGE_SIZE}", *place]
+    return [f"data={peer_data(bench)}", f"imgsz={size}", *place]

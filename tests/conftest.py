@@ -21,6 +21,12 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 
+def pytest_configure(config):
+    # The other tests count on a CPU's exact repeats and its two ranks.
+    if config.option.markexpr != "cuda":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = os.environ.get("DEFECT_LAB_SHARED")

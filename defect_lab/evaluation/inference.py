@@ -1,14 +1,20 @@
 """Runs a deployed detector over prepared images."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
 from defect_lab.data.prepared import PreparedImages
 from defect_lab.models.detector import Detector
 from defect_lab.ops.boxes import Detections, Floats
-from defect_lab.ops.detection import Pipeline
+from defect_lab.ops.detection import PIXELS_PER_BATCH, Pipeline
 from defect_lab.ops.preprocessing import Pixels
 from defect_lab.ops.suppression import Suppression
+
+_GPU_BYTES_PER_USUAL_BATCH = 10 * 2**30
+_MOST_BATCHES_AT_ONCE = 8
 
 
 class OnBytes(nn.Module):
@@ -35,8 +41,17 @@ def detect_all(
     Ranks take whole batches, so each image is seen once, in the same company on any count of ranks.
     """
     pipeline = Pipeline(detector.stride, images.preprocessing, suppress)
-    forward, found = OnBytes(detector).on_arrays, dict[int, Detections]()
-    for batch in pipeline.batches(images.sizes)[rank::ranks]:
-        pixels, sizes = [images[i] for i in batch], [images.samples[i].size for i in batch]
-        found.update(zip(batch, pipeline.detect(forward, pixels, sizes), strict=True))
+    network, at_once, found = OnBytes(detector), 1, dict[int, Detections]()
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        if network.device.type == "cuda":
+            # Suppression takes one core far longer than the network takes a GPU.
+            memory = torch.cuda.get_device_properties(network.device).total_memory
+            room = PIXELS_PER_BATCH * max(round(memory / _GPU_BYTES_PER_USUAL_BATCH), 1)
+            pipeline = replace(pipeline, pixels_per_batch=room, map_batches=pool.map)
+            at_once = _MOST_BATCHES_AT_ONCE
+        batches = pipeline.batches(images.sizes)[rank::ranks]
+        for start in range(0, len(batches), at_once):
+            group = [index for batch in batches[start : start + at_once] for index in batch]
+            pixels, sizes = [images[i] for i in group], [images.samples[i].size for i in group]
+            found.update(zip(group, pipeline.detect(network.on_arrays, pixels, sizes), strict=True))
     return dict(sorted(found.items()))

@@ -34,6 +34,12 @@ def complete_iou(a: Tensor, b: Tensor) -> Tensor:
 def generalised_iou(a: Tensor, b: Tensor) -> Tensor:
     """IoU less the empty share of the enclosing box (Rezatofighi et al., 2019)."""
     overlap = iou(a, b)
-    hull = (a[..., 2:].maximum(b[..., 2:]) - a[..., :2].minimum(b[..., :2])).prod(dim=-1) + _EPS
-    areas = (a[..., 2:] - a[..., :2]).prod(dim=-1) + (b[..., 2:] - b[..., :2]).prod(dim=-1)
+    hull = _area(a[..., :2].minimum(b[..., :2]), a[..., 2:].maximum(b[..., 2:])) + _EPS
+    areas = _area(*a.chunk(2, dim=-1)) + _area(*b.chunk(2, dim=-1))
     return overlap - (hull - areas / (1 + overlap)) / hull
+
+
+def _area(top_left: Tensor, bottom_right: Tensor) -> Tensor:
+    # The gradient of `prod` would make the host wait for a GPU.
+    width, height = (bottom_right - top_left).unbind(-1)
+    return width * height

@@ -1,8 +1,9 @@
 """From resized images to their detections. Evaluation, prediction and bundles all run this."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from defect_lab.ops.boxes import Detections, Floats, Size
 from defect_lab.ops.preprocessing import (
@@ -19,7 +20,7 @@ from defect_lab.ops.tiling import join
 Forward = Callable[[Pixels], tuple[Floats, Floats]]
 """From (N, H, W, 3) RGB bytes to boxes (N, A, 4) and scores (N, A, classes), not suppressed."""
 
-_PIXELS_PER_BATCH = 8 * 640 * 640
+PIXELS_PER_BATCH = 8 * 640 * 640
 _IMAGES_PER_BATCH = 64
 
 
@@ -30,6 +31,9 @@ class Pipeline:
     stride: int
     preprocessing: Preprocessing
     suppression: Suppression
+    pixels_per_batch: int = PIXELS_PER_BATCH
+    map_batches: Callable[..., Iterator[Any]] = map
+    """Runs the work before and after the network. With a pool's `map`, the three overlap."""
 
     def detect(
         self, forward: Forward, images: Sequence[Pixels], original_sizes: Sequence[Size]
@@ -41,11 +45,12 @@ class Pipeline:
             for image, own in zip(images, tiles, strict=True)
             for left, top, right, bottom in own
         ]
+        batches = self.batches([size_of(view) for view in views])
+        stacks = self.map_batches(self._stack, ([views[i] for i in batch] for batch in batches))
+        suppressed = self.map_batches(lambda raw: self.suppression(*raw), map(forward, stacks))
         by_view: dict[int, Detections] = {}
-        for batch in self.batches([size_of(view) for view in views]):
-            canvas = padded(size_of(views[batch[0]]), self.stride)
-            outputs = forward(pad_and_stack([views[index] for index in batch], canvas))
-            by_view.update(zip(batch, self.suppression(*outputs), strict=True))
+        for batch, of_batch in zip(batches, suppressed, strict=True):
+            by_view.update(zip(batch, of_batch, strict=True))
         in_order, results = (by_view[index] for index in range(len(views))), []
         for image, own, size in zip(images, tiles, original_sizes, strict=True):
             found = join([next(in_order) for _ in own], own, self.suppression.max_detections)
@@ -59,6 +64,9 @@ class Pipeline:
             by_canvas[padded(size, self.stride)].append(index)
         batches = []
         for (width, height), indices in by_canvas.items():
-            step = min(max(_PIXELS_PER_BATCH // (width * height), 1), _IMAGES_PER_BATCH)
+            step = min(max(self.pixels_per_batch // (width * height), 1), _IMAGES_PER_BATCH)
             batches += [indices[start : start + step] for start in range(0, len(indices), step)]
         return batches
+
+    def _stack(self, views: Sequence[Pixels]) -> Pixels:
+        return pad_and_stack(views, padded(size_of(views[0]), self.stride))

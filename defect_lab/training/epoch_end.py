@@ -12,9 +12,10 @@ from defect_lab.evaluation.figures import ACCURACIES
 from defect_lab.evaluation.hardware import autocast
 from defect_lab.evaluation.inference import detect_all
 from defect_lab.evaluation.scoring import score
-from defect_lab.runs.checkpoints import load_checkpoint, save_checkpoint
+from defect_lab.runs.checkpoints import load_checkpoint
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import Epoch, History
+from defect_lab.training.epoch_writer import EpochWriter, host_copy
 from defect_lab.training.module import DetectorModule
 
 
@@ -29,7 +30,7 @@ class EpochEnd(Callback):
         classes: tuple[str, ...],
         precision: str,
     ) -> None:
-        self.module, self.run, self.images = module, run, images
+        self.module, self.images, self._writer = module, images, EpochWriter(run)
         self.classes, self.precision = classes, precision
         exists = run.last_checkpoint.exists()
         self._saved = load_checkpoint(run.last_checkpoint) if exists else {}
@@ -52,7 +53,7 @@ class EpochEnd(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module, recipe = self.module, self.module.recipe
-        if not torch.stack([tensor.isfinite().all() for tensor in module.average.tensors]).all():
+        if not torch.cat([tensor.flatten() for tensor in module.average.tensors]).isfinite().all():
             raise module.diverged("the weights are")
         losses = module.mean_losses()
         module.epoch += 1
@@ -69,12 +70,11 @@ class EpochEnd(Callback):
         )
         self.history = History(epochs=(*self.history.epochs, epoch))
         if self.history.best == module.epoch - 1:
-            weights = module.average.detector.state_dict()
-            self.best_weights = {
-                name: value.to("cpu", copy=True) for name, value in weights.items()
-            }
-        save_checkpoint(self.run.last_checkpoint, self._state(trainer))
-        self.history.write(self.run.history_file)
+            self.best_weights = host_copy(dict(module.average.detector.state_dict()), module.device)
+        self._writer.write(self._state(trainer), self.history, module.device)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._writer.wait()
 
     def _validate(self, trainer: Trainer) -> dict[str, float] | None:
         module, ranks = self.module, trainer.world_size
@@ -102,6 +102,5 @@ class EpochEnd(Callback):
             "updates": self.module.average.updates,
             "optimizer": trainer.optimizers[0].state_dict(),
             "scaler": trainer.precision_plugin.state_dict(),
-            "history": self.history.model_dump(mode="json"),
             "best_weights": self.best_weights,
         }

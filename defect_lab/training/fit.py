@@ -28,9 +28,11 @@ from defect_lab.ops.boxes import sizes
 from defect_lab.runs.building import build_loss
 from defect_lab.runs.checkpoints import save_checkpoint, untrained_detector
 from defect_lab.runs.folder import RunFolder
+from defect_lab.runs.job import TrainerSettings
 from defect_lab.runs.records import Result
 from defect_lab.runs.spec import RunSpec
 from defect_lab.runs.workspace import Workspace
+from defect_lab.training.cuda_graph import is_replayable
 from defect_lab.training.epoch_end import EpochEnd
 from defect_lab.training.module import DetectorModule
 from defect_lab.training.provenance import record_attempt
@@ -49,9 +51,9 @@ def fit(
     training: PreparedImages,
     validation: PreparedImages,
     device: torch.device,
-    precision: str,
+    settings: TrainerSettings,
 ) -> None:
-    precision = choose_precision(precision, device)
+    precision = choose_precision(settings.precision, device)
     run, detector = workspace.run(spec.id), untrained_detector(spec)
     if not run.last_checkpoint.exists() and (transfer := warm_start(detector, spec, workspace)):
         transfer.write(run.transfer_file)
@@ -63,6 +65,9 @@ def fit(
     trainer = build_trainer(
         device, precision, spec.recipe.epochs - module.epoch, [_Safeguards(run.id), epoch_end]
     )
+    on_one_gpu = device.type == "cuda" and trainer.world_size == 1
+    if on_one_gpu and settings.cuda_graphs and is_replayable(spec.network):
+        module.use_cuda_graphs()
     if module.epoch < spec.recipe.epochs:
         if trainer.is_global_zero:
             record_attempt(
@@ -110,7 +115,6 @@ def build_trainer(
         plugins=[TorchElasticEnvironment() if under_torchrun else LightningEnvironment()],
         sync_batchnorm=ranks > 1 and device.type == "cuda",
         precision=_LIGHTNING_PRECISIONS[precision],
-        benchmark=True,
         max_epochs=epochs,
         callbacks=callbacks,
         logger=False,

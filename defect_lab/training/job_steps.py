@@ -35,14 +35,7 @@ def carry_out(job: Job) -> None:
         # Importing Lightning takes longer than a whole evaluation.
         from defect_lab.training.fit import fit
 
-        fit(
-            Workspace(job.workspace),
-            spec,
-            images("train"),
-            images("val"),
-            device,
-            job.trainer.precision,
-        )
+        fit(Workspace(job.workspace), spec, images("train"), images("val"), device, job.trainer)
     if os.environ.get("RANK", "0") != "0":
         return
     run.last_checkpoint.unlink(missing_ok=True)

@@ -12,10 +12,11 @@ from torch import Tensor
 
 from defect_lab.data.batches import TrainingBatches
 from defect_lab.errors import UserError
-from defect_lab.losses.targets import Loss
+from defect_lab.losses.targets import Loss, LossTerms, Targets
 from defect_lab.models.detector import Detector
 from defect_lab.runs.recipe import Recipe
 from defect_lab.seeds import derive_seed
+from defect_lab.training.cuda_graph import ReplayedPass
 from defect_lab.training.optimisation import NormWarmup, Schedule, build_optimizer
 from defect_lab.training.weight_average import WeightAverage
 
@@ -40,6 +41,7 @@ class DetectorModule(LightningModule):
         self.recipe, self.seed = recipe, seed
         self.schedule = Schedule(recipe, len(batches))
         self.epoch = 0
+        self.replayed: ReplayedPass | None = None
         self._waiting_batches = 0
         self._loss_sums: dict[str, Tensor] = {}
 
@@ -48,6 +50,9 @@ class DetectorModule(LightningModule):
         optimizer = self.optimizers()
         assert isinstance(optimizer, LightningOptimizer)
         return optimizer
+
+    def use_cuda_graphs(self) -> None:
+        self.replayed = ReplayedPass(self._differentiate, list(self.detector.parameters()))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return build_optimizer(self.detector, self.recipe)
@@ -107,18 +112,23 @@ class DetectorModule(LightningModule):
         )
 
     def _add_gradients(self, step: int) -> None:
-        ranks, float32 = self.trainer.world_size, torch.autocast(self.device.type, enabled=False)
-        with float32:
+        with torch.autocast(self.device.type, enabled=False):
             images, targets = self.batches.draw(
-                self.epoch, step, self.device, self.global_rank, ranks
+                self.epoch, step, self.device, self.global_rank, self.trainer.world_size
             )
+        # A recording would keep the norms' momentum of that step.
+        run = self.replayed if self.replayed and self._norms.is_over else self._differentiate
+        for name, term in run(images, targets).items():
+            self._loss_sums[name] = self._loss_sums.get(name, 0) + term
+
+    def _differentiate(self, images: Tensor, targets: Targets) -> LossTerms:
         outputs = self.detector(images)
-        with float32:
+        with torch.autocast(self.device.type, enabled=False):
             terms = self.loss(outputs, targets)
             # The recipe sums over images and ranks. DDP takes the mean over ranks.
-            self.manual_backward(torch.stack(list(terms.values())).sum() * len(images) * ranks)
-        for name, term in terms.items():
-            self._loss_sums[name] = self._loss_sums.get(name, 0) + term.detach()
+            count = len(images) * self.trainer.world_size
+            self.manual_backward(torch.stack(list(terms.values())).sum() * count)
+        return {name: term.detach() for name, term in terms.items()}
 
     def _require_finite_loss(self) -> None:
         if not math.isfinite(sum(self._loss_sums.values())):

@@ -61,6 +61,10 @@ class NormWarmup:
         norms = (m for m in model.modules() if isinstance(m, nn.BatchNorm2d | nn.SyncBatchNorm))
         self._warming = [(norm, norm.momentum) for norm in norms if norm.momentum]
 
+    @property
+    def is_over(self) -> bool:
+        return not self._warming
+
     def apply(self, seen: int) -> None:
         share = 1 / (seen + 1)
         for norm, momentum in self._warming:

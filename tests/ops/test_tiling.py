@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -80,3 +83,17 @@ def test_a_frame_smaller_than_a_tile_is_resized_whole():
     assert Preprocessing(64, tiling=Tiling(640, 0.2)).resized((200, 100)) == (64, 32)
     with pytest.raises(UserError, match="overlap"):
         Tiling(640, 0.9)
+
+
+def test_a_pool_finds_the_same_boxes_in_the_same_order():
+    rng, images = np.random.default_rng(0), []
+    for width in rng.choice([96, 160, 400], 12):
+        images.append(np.zeros((160, width, 3), np.uint8))
+        left = rng.integers(width - 30)
+        images[-1][20:50, left : left + 30] = 255
+    sizes = [image.shape[1::-1] for image in images]
+    with ThreadPoolExecutor(3) as pool:
+        pooled = replace(_PIPELINE, pixels_per_batch=2 * 160**2, map_batches=pool.map)
+        found = pooled.detect(_find_white_patches, images, sizes)
+    assert all(len(own.boxes) == 1 for own in found)
+    np.testing.assert_equal(found, _PIPELINE.detect(_find_white_patches, images, sizes))

@@ -36,8 +36,8 @@ class _FirstUpdate(Callback):
             self.gradients, trainer.should_stop = _gradients(pl_module), True
 
 
-def first_update(module, device=_CPU, precision="float32"):
-    trainer = build_trainer(device, precision, 1, [probe := _FirstUpdate()])
+def first_update(module, precision="float32"):
+    trainer = build_trainer(_CPU, precision, 1, [probe := _FirstUpdate()])
     trainer.fit(module)
     return probe.gradients, trainer
 

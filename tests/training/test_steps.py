@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 import torch
 
+from defect_lab.losses.targets import Targets
 from defect_lab.runs.spec import TRAINING_REVISION
+from defect_lab.training.cuda_graph import is_replayable
 from defect_lab.training.fit import build_trainer
-from tests.support.commands import TINY
+from tests.support.commands import TINY, add_block
 from tests.support.gradient_probe import first_update, module_of, summed_by_hand
-from tests.support.rows import EFC_ROWS, EPSC_ROWS
+from tests.support.rows import EFC_ROWS, EPSC_ROWS, config_of
 
 _ACCUMULATING = [*TINY, "recipe.nominal_batch_size=16", "recipe.warmup.epochs=0"]
 
@@ -79,14 +81,27 @@ def test_a_step_of_the_comparison_rows(tmp_path, row):
     assert any(gradient.any() for gradient in gradients.values())
 
 
-_NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-
-
 @pytest.mark.parametrize("row", ["efc_yolo", "epsc_yolo"])
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=_NEEDS_GPU)])
-def test_a_step_in_mixed_precision(tmp_path, row, device):
+def test_a_step_in_mixed_precision(tmp_path, row):
     module = module_of(tmp_path, f"ablation={row}", *TINY, "recipe.batch_size=2")
-    _assert_learning(first_update(module, torch.device(device), "bfloat16")[0])
+    _assert_learning(first_update(module, "bfloat16")[0])
+
+
+@pytest.mark.parametrize("model", ["yolov7", "yolov5n", "yolov6n", "yolov10n"])
+def test_boxes_left_in_unused_slots_change_no_loss(tmp_path, model):
+    module = module_of(tmp_path, f"model={model}", *TINY)
+    images, targets = module.batches.draw(0, 0, torch.device("cpu"))
+    stale = Targets(targets.boxes.flip(0), targets.labels.flip(0), torch.zeros_like(targets.valid))
+    wider = Targets(*(torch.cat(pair, dim=1) for pair in zip(targets, stale, strict=True)))
+    outputs = module.detector(images)
+    torch.testing.assert_close(module.loss(outputs, wider), module.loss(outputs, targets))
+
+
+def test_a_users_block_is_never_replayed(tmp_path):
+    add_block(tmp_path, "counting", "pass")
+    for component, expected in (("sca", True), ("counting", False)):
+        network = config_of(f"component={component}", f"workspace={tmp_path}").network
+        assert is_replayable(network) == expected
 
 
 _PINNED = {1: {"efc_yolo": 0.17295, "epsc_yolo": 32.868}}
