@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSIONED := python$(file < .python-version)
+PYTHON ?= $(VERSIONED)
 WORKSPACE ?= .
 STUDIES ?= all
 PARTS ?= all
@@ -24,8 +25,8 @@ help:
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(INSTALLED): .python-version pyproject.toml constraints.txt
+	test -x $(BIN)/$(VERSIONED) || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 

@@ -35,7 +35,7 @@ class Stored(Settings):
             if content["format"] > FORMAT:
                 raise UserError(f"{path} was written by a later defect-lab. Upgrade to read it.")
             return cls.model_validate(content)
-        except (KeyError, TypeError, ValueError, ValidationError):
+        except KeyError, TypeError, ValueError, ValidationError:
             raise UserError(f"{path} is damaged. {cls._remedy}") from None
 
     @classmethod

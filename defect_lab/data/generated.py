@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from joblib import cpu_count
 from numpy.random import Generator
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from defect_lab.data.archive import build_once
@@ -27,7 +28,7 @@ def _scratch(rng: Generator, x: Floats, y: Floats) -> Floats:
     return np.exp(-(((y - path) / 0.14) ** 2))
 
 
-def _stain(rng: Generator, x: Floats, y: Floats) -> Floats:
+def _stain(rng: Generator, x: Floats, y: Floats) -> NDArray[np.floating]:
     """A dark blot with a wavy edge."""
     edge = 0.95 + 0.08 * np.sin(rng.integers(3, 7) * np.arctan2(y, x) + rng.uniform(0, 6))
     return -np.clip((edge - np.hypot(x, y)) * 8, 0, 1)

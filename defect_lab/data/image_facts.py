@@ -45,7 +45,7 @@ def inspect_images(root: Path, files: Sequence[str], cache: Path) -> dict[str, I
     store = cache / "facts" / f"{digest_of([_CACHE_FORMAT, str(root)])[:24]}.json"
     try:
         known = _Cache.validate_json(store.read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         known = {}
     stamps = {file: _stamp(root / file) for file in files}
     stale = [file for file in files if not stamps[file] or known.get(file, "?")[0] != stamps[file]]

@@ -42,7 +42,7 @@ def decode(data: bytes, name: str) -> Decoded:
             orientation = header.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
         values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except (OSError, SyntaxError, ValueError, cv2.error):
+    except OSError, SyntaxError, ValueError, cv2.error:
         raise UnreadableImage("not a JPEG, PNG, BMP, TIFF or WebP image") from None
     if values is None:
         raise UnreadableImage("cut off or corrupt")
@@ -62,7 +62,7 @@ def page_count(data: bytes) -> int:
         return 1
     try:
         return getattr(Image.open(io.BytesIO(data), formats=_FORMATS), "n_frames", 1)
-    except (OSError, SyntaxError, TypeError, ValueError):
+    except OSError, SyntaxError, TypeError, ValueError:
         raise UnreadableImage("cut off or corrupt") from None
 
 

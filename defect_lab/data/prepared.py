@@ -93,9 +93,11 @@ def _write(
     channels = bytearray()
     with ThreadPoolExecutor(threads) as pool, atomic_write(path) as file:
         # A few at a time, or a slow disk would let decoded images pile up.
-        for start in range(0, len(samples), 8 * threads):
-            chunk = samples[start : start + 8 * threads]
-            for pixels in pool.map(lambda s: preprocessing(read_sample(dataset, s)), chunk):
-                file.write(pixels.tobytes())
-                channels.append(pixels.shape[2])
+        for pixels in pool.map(
+            lambda sample: preprocessing(read_sample(dataset, sample)),
+            samples,
+            buffersize=8 * threads,
+        ):
+            file.write(pixels.tobytes())
+            channels.append(pixels.shape[2])
         file.write(channels)

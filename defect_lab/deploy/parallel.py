@@ -1,37 +1,27 @@
 """Works through a stream on several threads, in order and in bounded memory."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from concurrent.futures import ThreadPoolExecutor
 
 _ITEMS_PER_CHUNK = 16
 _BYTES_PER_CHUNK = 4 * 2**20
 
 
-def map_in_chunks(
+def map_in_chunks[Item, Result](
     work: Callable[[list[Item]], list[Result]],
     items: Iterable[Item],
     bytes_of: Callable[[Item], int],
     threads: int,
 ) -> Iterator[Result]:
-    """`Executor.map` will not do: before Python 3.14 it reads all of its input at once."""
-    pool, waiting = ThreadPoolExecutor(threads), deque[Future[list[Result]]]()
+    pool = ThreadPoolExecutor(threads)
     try:
-        for chunk in _chunks(items, bytes_of):
-            waiting.append(pool.submit(work, chunk))
-            if len(waiting) > threads + 1:
-                yield from waiting.popleft().result()
-        while waiting:
-            yield from waiting.popleft().result()
+        for results in pool.map(work, _chunks(items, bytes_of), buffersize=threads + 1):
+            yield from results
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _chunks(items: Iterable[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+def _chunks[Item](items: Iterable[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     chunk: list[Item] = []
     held = 0
     for item in items:

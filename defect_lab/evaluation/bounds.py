@@ -30,7 +30,7 @@ def images_to_show(target: float, failures: int, trials: Integers, confidence: f
 
 def mean_bound(counts: Integers, confidence: float) -> float:
     """Fay and Feuer's gamma bound on the mean count, which allows for counts that bunch."""
-    with_one_more = np.append(counts, max(counts.max(), 1))
+    with_one_more = np.append(counts, counts.max(initial=1))
     total, bunch = with_one_more.sum(), np.square(with_one_more).sum() / with_one_more.sum()
     return float(bunch * gammaincinv(total / bunch, confidence) / len(counts))
 

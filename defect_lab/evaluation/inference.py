@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import batched
 
 import torch
 from torch import Tensor, nn
@@ -49,9 +50,8 @@ def detect_all(
             room = PIXELS_PER_BATCH * max(round(memory / _GPU_BYTES_PER_USUAL_BATCH), 1)
             pipeline = replace(pipeline, pixels_per_batch=room, map_batches=pool.map)
             at_once = _MOST_BATCHES_AT_ONCE
-        batches = pipeline.batches(images.sizes)[rank::ranks]
-        for start in range(0, len(batches), at_once):
-            group = [index for batch in batches[start : start + at_once] for index in batch]
+        for batches in batched(pipeline.batches(images.sizes)[rank::ranks], at_once, strict=False):
+            group = [index for batch in batches for index in batch]
             pixels, sizes = [images[i] for i in group], [images.samples[i].size for i in group]
             found.update(zip(group, pipeline.detect(network.on_arrays, pixels, sizes), strict=True))
     return dict(sorted(found.items()))

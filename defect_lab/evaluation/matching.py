@@ -64,7 +64,7 @@ def match_all(
     least_ious: tuple[float, ...] = (0.5,),
 ) -> Matched:
     """`wanted` has `num_classes` columns, or more if the labels need them."""
-    columns = max(num_classes, *(image.labels.max(initial=0) + 1 for image in truth))
+    columns = max(num_classes, *(int(image.labels.max(initial=0)) + 1 for image in truth))
     return Matched(
         np.array([np.bincount(image.labels, minlength=columns) for image in truth]),
         np.arange(len(found)).repeat([len(image.scores) for image in found]),

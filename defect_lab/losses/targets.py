@@ -21,7 +21,7 @@ class Targets(NamedTuple):
     valid: Tensor
     """(N, G), false for padding."""
 
-    def select(self, images: slice) -> "Targets":
+    def select(self, images: slice) -> Targets:
         return Targets(self.boxes[images], self.labels[images], self.valid[images])
 
 

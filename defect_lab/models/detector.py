@@ -44,7 +44,7 @@ class Detector(nn.Module):
         with torch.autocast(images.device.type, enabled=False):
             return self.head.decode([level.float() for level in maps])
 
-    def deployed(self) -> "Detector":
+    def deployed(self) -> Detector:
         """A copy for inference: norms and parallel branches folded, training-only parts gone."""
         twin = copy.deepcopy(self).eval()
         for name in ("auxiliary", "auxiliary_head"):

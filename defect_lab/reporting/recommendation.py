@@ -68,5 +68,5 @@ def _export_command(cell: Cell) -> str:
     return " ".join(["defect-lab export", *shown])
 
 
-def _ms(table: Table) -> "pd.Series[float]":
+def _ms(table: Table) -> pd.Series[float]:
     return 1000 / table.by_row["fps"]

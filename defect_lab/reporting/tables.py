@@ -58,12 +58,12 @@ def class_table(table: Table) -> pd.DataFrame:
     return _frame([("Row", classes.index.to_series()), *columns])
 
 
-def _frame(columns: list[tuple[str, "pd.Series[str]"]]) -> pd.DataFrame:
+def _frame(columns: list[tuple[str, pd.Series[str]]]) -> pd.DataFrame:
     """From a list, because a user's component or class may share its name with another column."""
     return pd.concat([values.rename(title) for title, values in columns], axis=1)
 
 
-def _costs(rows: pd.DataFrame, prefix: str) -> list[tuple[str, "pd.Series[str]"]]:
+def _costs(rows: pd.DataFrame, prefix: str) -> list[tuple[str, pd.Series[str]]]:
     # Narrow networks need more decimals to tell their rows apart.
     gflops, millions = rows[f"{prefix}gflops"], rows[f"{prefix}params"] / 1e6
     return [
@@ -72,17 +72,17 @@ def _costs(rows: pd.DataFrame, prefix: str) -> list[tuple[str, "pd.Series[str]"]
     ]
 
 
-def _counts(rows: pd.DataFrame) -> "pd.Series[str]":
+def _counts(rows: pd.DataFrame) -> pd.Series[str]:
     done, planned = rows["runs"].astype(str), rows["planned_runs"].astype(str)
     return done.where(done == planned, done + " of " + planned)
 
 
-def _spread(rows: pd.DataFrame, name: str) -> "pd.Series[str]":
+def _spread(rows: pd.DataFrame, name: str) -> pd.Series[str]:
     deviation = rows[f"{name}_sd"].map(lambda value: "" if pd.isna(value) else f" ± {value:.1f}")
     return _fixed(rows[name], 1) + deviation
 
 
-def _fixed(values: "pd.Series[float]", decimals: int) -> "pd.Series[str]":
+def _fixed(values: pd.Series[float], decimals: int) -> pd.Series[str]:
     return values.map(lambda value: MISSING if pd.isna(value) else f"{value:.{decimals}f}")
 
 

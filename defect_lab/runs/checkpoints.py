@@ -27,7 +27,7 @@ def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
 def load_checkpoint(path: Path) -> dict[str, Any]:
     try:
         return torch.load(path, map_location="cpu", weights_only=True)
-    except (EOFError, OSError, RuntimeError, pickle.UnpicklingError):
+    except EOFError, OSError, RuntimeError, pickle.UnpicklingError:
         raise UserError(
             f"{path} is missing or damaged. Restore it, or delete {path.parent} to train again."
         ) from None

@@ -16,7 +16,7 @@ from defect_lab.runs.spec import RunSpec
 class _File:
     name: str
 
-    def __get__(self, folder: "RunFolder", owner: object = None) -> Path:
+    def __get__(self, folder: RunFolder, owner: object = None) -> Path:
         return folder.path / self.name
 
 

@@ -75,7 +75,7 @@ def _describe(error: Exception) -> str:
 
 
 @cache
-def _tracking(workspace: Workspace) -> "Tracking":
+def _tracking(workspace: Workspace) -> Tracking:
     from defect_lab.runs.tracking import Tracking
 
     return Tracking(workspace)

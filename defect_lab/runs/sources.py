@@ -138,7 +138,7 @@ def _is_python(spec: ModuleSpec) -> bool:
 def _text(spec: ModuleSpec) -> str:
     try:
         return importlib.util.decode_source(Path(spec.origin).read_bytes()) if spec.origin else ""
-    except (SyntaxError, UnicodeDecodeError):
+    except SyntaxError, UnicodeDecodeError:
         raise UserError(f"{spec.origin} is not UTF-8 text. Save it as UTF-8.") from None
 
 

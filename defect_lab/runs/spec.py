@@ -23,7 +23,7 @@ class Network(Settings):
     packages: dict[str, str]
 
     @classmethod
-    def of(cls, model: dict[str, Any], loss: dict[str, Any]) -> "Network":
+    def of(cls, model: dict[str, Any], loss: dict[str, Any]) -> Network:
         # An empty slot and an absent one are the same, and every slot holds a factory.
         model = {
             slot: {k: v for k, v in value.items() if k != "_partial_"}

@@ -138,7 +138,7 @@ def _set(config: DictConfig, override: str) -> None:
             OmegaConf.update(config, key, copy.deepcopy(value))
     except yaml.YAMLError:
         raise UserError(f"Write {key} as [a, b] or {{old: new}}, not as {value}.") from None
-    except (ConfigAttributeError, ConfigKeyError):
+    except ConfigAttributeError, ConfigKeyError:
         known: Any = OmegaConf.to_container(config)
         endings = sorted((name for name in flatten(known) if name.endswith(f".{key}")), key=len)
         close = endings or difflib.get_close_matches(

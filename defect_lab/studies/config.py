@@ -73,7 +73,7 @@ class Config(Settings):
     tolerance: NonNegativeFloat | None
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], choices: Mapping[str, Any]) -> "Config":
+    def of(cls, values: Mapping[str, Any], choices: Mapping[str, Any]) -> Config:
         if not isinstance(values.get("recipe"), dict):
             raise UserError("`recipe` must be an option's name, or keys with values.")
         recipe = dict(values["recipe"])

@@ -1,7 +1,7 @@
 """Writes each epoch's checkpoint, and then its history."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from lightning_utilities import apply_to_collection
@@ -10,8 +10,6 @@ from torch import Tensor
 from defect_lab.runs.checkpoints import save_checkpoint
 from defect_lab.runs.folder import RunFolder
 from defect_lab.runs.records import History
-
-Content = TypeVar("Content")
 
 
 class EpochWriter:
@@ -39,7 +37,7 @@ class EpochWriter:
         history.write(self._run.history_file)
 
 
-def host_copy(content: Content, device: torch.device) -> Content:
+def host_copy[Content](content: Content, device: torch.device) -> Content:
     """With one wait for a GPU, in place of one for each tensor."""
     copied: Content = apply_to_collection(
         content, Tensor, lambda tensor: tensor.to("cpu", non_blocking=True, copy=True)

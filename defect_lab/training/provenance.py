@@ -43,6 +43,6 @@ def _commit() -> str | None:
             subprocess.run([*git, *command], capture_output=True, text=True, check=True).stdout
             for command in (["rev-parse", "HEAD"], ["status", "--porcelain", "defect_lab", "conf"])
         )
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None
     return commit.strip() + "-modified" * bool(changes)

@@ -42,7 +42,7 @@ def number(value: Any, what: str) -> float:
     """A finite number from text or JSON. A lone comma is a decimal comma."""
     try:
         result = float(value.replace(",", ".") if isinstance(value, str) else value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         result = math.nan
     if not math.isfinite(result):
         raise MalformedLabel(
