@@ -1,7 +1,6 @@
 """Runs a deployed detector over prepared images."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import batched
 
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor, nn
 from defect_lab.data.prepared import PreparedImages
 from defect_lab.models.detector import Detector
 from defect_lab.ops.boxes import Detections, Floats
-from defect_lab.ops.detection import PIXELS_PER_BATCH, Pipeline
+from defect_lab.ops.detection import ONE_BY_ONE, Batching, Pipeline
 from defect_lab.ops.preprocessing import Pixels
 from defect_lab.ops.suppression import Suppression
 
@@ -42,16 +41,18 @@ def detect_all(
     Ranks take whole batches, so each image is seen once, in the same company on any count of ranks.
     """
     pipeline = Pipeline(detector.stride, images.preprocessing, suppress)
-    network, at_once, found = OnBytes(detector), 1, dict[int, Detections]()
+    network, found = OnBytes(detector), dict[int, Detections]()
+    batching, at_once = ONE_BY_ONE, 1
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         if network.device.type == "cuda":
             # Suppression takes one core far longer than the network takes a GPU.
             memory = torch.cuda.get_device_properties(network.device).total_memory
-            room = PIXELS_PER_BATCH * max(round(memory / _GPU_BYTES_PER_USUAL_BATCH), 1)
-            pipeline = replace(pipeline, pixels_per_batch=room, map_batches=pool.map)
-            at_once = _MOST_BATCHES_AT_ONCE
-        for batches in batched(pipeline.batches(images.sizes)[rank::ranks], at_once, strict=False):
+            room = batching.pixels * max(round(memory / _GPU_BYTES_PER_USUAL_BATCH), 1)
+            batching, at_once = Batching(room, pool.map), _MOST_BATCHES_AT_ONCE
+        own = pipeline.batches(images.sizes, batching)[rank::ranks]
+        for batches in batched(own, at_once, strict=False):
             group = [index for batch in batches for index in batch]
             pixels, sizes = [images[i] for i in group], [images.samples[i].size for i in group]
-            found.update(zip(group, pipeline.detect(network.on_arrays, pixels, sizes), strict=True))
+            detections = pipeline.detect(network.on_arrays, pixels, sizes, batching)
+            found.update(zip(group, detections, strict=True))
     return dict(sorted(found.items()))

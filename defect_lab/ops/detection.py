@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from defect_lab.ops.boxes import Detections, Floats, Size
 from defect_lab.ops.preprocessing import (
@@ -20,8 +20,18 @@ from defect_lab.ops.tiling import join
 Forward = Callable[[Pixels], tuple[Floats, Floats]]
 """From (N, H, W, 3) RGB bytes to boxes (N, A, 4) and scores (N, A, classes), not suppressed."""
 
-PIXELS_PER_BATCH = 8 * 640 * 640
 _IMAGES_PER_BATCH = 64
+
+
+class Batching(NamedTuple):
+    """How the work is cut up, which changes no result."""
+
+    pixels: int = 8 * 640 * 640
+    map: Callable[..., Iterator[Any]] = map
+    """Runs what comes before and after the network. With a pool's `map`, the three overlap."""
+
+
+ONE_BY_ONE = Batching()
 
 
 @dataclass(frozen=True)
@@ -31,12 +41,13 @@ class Pipeline:
     stride: int
     preprocessing: Preprocessing
     suppression: Suppression
-    pixels_per_batch: int = PIXELS_PER_BATCH
-    map_batches: Callable[..., Iterator[Any]] = map
-    """Runs the work before and after the network. With a pool's `map`, the three overlap."""
 
     def detect(
-        self, forward: Forward, images: Sequence[Pixels], original_sizes: Sequence[Size]
+        self,
+        forward: Forward,
+        images: Sequence[Pixels],
+        original_sizes: Sequence[Size],
+        batching: Batching = ONE_BY_ONE,
     ) -> list[Detections]:
         """`images` have been through `preprocessing`. Boxes are in the original images' pixels."""
         tiles = [self.preprocessing.tiles(size_of(image)) for image in images]
@@ -45,9 +56,9 @@ class Pipeline:
             for image, own in zip(images, tiles, strict=True)
             for left, top, right, bottom in own
         ]
-        batches = self.batches([size_of(view) for view in views])
-        stacks = self.map_batches(self._stack, ([views[i] for i in batch] for batch in batches))
-        suppressed = self.map_batches(lambda raw: self.suppression(*raw), map(forward, stacks))
+        batches = self.batches([size_of(view) for view in views], batching)
+        stacks = batching.map(self._stack, ([views[i] for i in batch] for batch in batches))
+        suppressed = batching.map(lambda raw: self.suppression(*raw), map(forward, stacks))
         by_view: dict[int, Detections] = {}
         for batch, of_batch in zip(batches, suppressed, strict=True):
             by_view.update(zip(batch, of_batch, strict=True))
@@ -57,14 +68,14 @@ class Pipeline:
             results.append(found._replace(boxes=rescale_boxes(found.boxes, size_of(image), size)))
         return results
 
-    def batches(self, sizes: Sequence[Size]) -> list[list[int]]:
+    def batches(self, sizes: Sequence[Size], batching: Batching = ONE_BY_ONE) -> list[list[int]]:
         """Indices of images that pad to one size, so that no result depends on its company."""
         by_canvas = defaultdict(list)
         for index, size in enumerate(sizes):
             by_canvas[padded(size, self.stride)].append(index)
         batches = []
         for (width, height), indices in by_canvas.items():
-            step = min(max(self.pixels_per_batch // (width * height), 1), _IMAGES_PER_BATCH)
+            step = min(max(batching.pixels // (width * height), 1), _IMAGES_PER_BATCH)
             batches += [indices[start : start + step] for start in range(0, len(indices), step)]
         return batches
 

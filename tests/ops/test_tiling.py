@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 
 from defect_lab.errors import UserError
 from defect_lab.ops.boxes import Detections
-from defect_lab.ops.detection import Pipeline
+from defect_lab.ops.detection import Batching, Pipeline
 from defect_lab.ops.preprocessing import Preprocessing
 from defect_lab.ops.suppression import Suppression
 from defect_lab.ops.tiling import PARTNER_SCORE_SHARE, Tiling, cut, join
@@ -93,7 +92,6 @@ def test_a_pool_finds_the_same_boxes_in_the_same_order():
         images[-1][20:50, left : left + 30] = 255
     sizes = [image.shape[1::-1] for image in images]
     with ThreadPoolExecutor(3) as pool:
-        pooled = replace(_PIPELINE, pixels_per_batch=2 * 160**2, map_batches=pool.map)
-        found = pooled.detect(_find_white_patches, images, sizes)
+        found = _PIPELINE.detect(_find_white_patches, images, sizes, Batching(2 * 160**2, pool.map))
     assert all(len(own.boxes) == 1 for own in found)
     np.testing.assert_equal(found, _PIPELINE.detect(_find_white_patches, images, sizes))
