@@ -37,8 +37,8 @@ def test_a_ddp_multirun_with_a_finished_cell_and_one_that_fails_on_one_rank(tmp_
 
 def test_two_torchrun_agents_train_one_run_that_scores_the_same_on_one_process(tmp_path):
     """More validation images than one batch holds, so that both ranks have some."""
-    # Defects this large are hit even by a network that has learned little.
-    train = ["train", "ablation=v7_sca_bi", "data.generate.defect_size=100"]
+    # The fitted anchors alone hit some defects this large, whereas two epochs teach nothing.
+    train = ["train", "ablation=v7", "data.generate.defect_size=100", "recipe.learning_rate=1e-5"]
     train += [*_ON_CPUS, "data.generate.count=201", "data.shares=[5,4,1]", "recipe.epochs=2"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]
     torchrun += ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
