@@ -16,7 +16,7 @@ def ours(bench: Bench, network: str, size: int, precision: str) -> Training:
     recipe = "recipe=like_peer", f"recipe.epochs={_EPOCHS[network]}", f"recipe.image_size={size}"
     # A run's identity leaves out its precision, so each precision takes a seed of its own.
     own = f"trainer.precision={precision}", f"seed={len(precision)}"
-    return train_ours(bench, *row, *recipe, *own)[0]
+    return train_ours(bench, *row, *recipe, *own, f"trainer.cuda_graphs={ON_GPU}")[0]
 
 
 @cache

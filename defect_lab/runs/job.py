@@ -23,7 +23,7 @@ class TrainerSettings(Settings):
     precision: Literal["auto", "float32", "bfloat16", "float16"]
     jobs: PositiveInt | Literal["auto"]
     threads: PositiveInt | Literal["auto"]
-    cuda_graphs: bool = True
+    cuda_graphs: bool = False
 
 
 class Job(Settings):

@@ -79,10 +79,11 @@ def test_a_replay_gives_the_plain_gradients(tmp_path, row, precision):
     assert errors.max() < 0.03
 
 
+@pytest.mark.parametrize("graphs", [False, True])
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
-def test_a_killed_training_goes_on_and_learns(tmp_path, precision):
+def test_a_killed_training_goes_on_and_learns(tmp_path, precision, graphs):
     train = "train", "model=yolov8n", "data=generated", "recipe.epochs=8", "recipe.image_size=128"
-    train += (f"trainer.precision={precision}",)
+    train += f"trainer.precision={precision}", f"trainer.cuda_graphs={graphs}"
     with started(tmp_path, *train):
         wait_until(lambda: epochs_done(tmp_path) >= 2)
     result = lab_json(tmp_path, *train)
