@@ -7,6 +7,6 @@ from ultralytics.utils import SETTINGS, torch_utils
 
 if __name__ == "__main__":
     SETTINGS.update(sync=False)
-    # On a CPU it would leave one core idle, and no argument changes that.
-    torch_utils.NUM_THREADS = int(os.environ["OMP_NUM_THREADS"])
+    # It would take at most eight threads, one per physical core, and no argument changes that.
+    torch_utils.cpu_threads = lambda wanted=None: int(os.environ["OMP_NUM_THREADS"])
     entrypoint()
