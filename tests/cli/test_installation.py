@@ -36,6 +36,7 @@ def _place_of_package(python, workspace, **variables):
     )
 
 
+@pytest.mark.install
 def test_the_worked_example_gives_a_verdict_from_an_empty_folder(tmp_path, tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]

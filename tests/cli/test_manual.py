@@ -66,6 +66,7 @@ def _write_video(file):
     return file
 
 
+@pytest.mark.soak
 def test_every_command_of_the_manual_works(tmp_path, monkeypatch, capsys):
     own_data, workspace = write_folder(tmp_path / "own", scenes(30)), tmp_path / "workspace"
     video = _write_video(tmp_path / "line.avi")

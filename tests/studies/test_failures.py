@@ -47,6 +47,7 @@ def test_a_full_disk_leaves_the_previous_checkpoint(tmp_path, monkeypatch):
     assert [file.name for file in tmp_path.iterdir()] == ["last.pt"]
 
 
+@pytest.mark.soak
 def test_a_write_that_breaks_off_in_mid_checkpoint_is_resumed(tmp_path):
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))"
     add_block(tmp_path, "tight", f"if self.calls == 4: {limit}")
