@@ -5,16 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
-from numpy.typing import NDArray
 
-from defect_lab.ops.boxes import Detections, Objects, sizes
+from defect_lab.ops.boxes import Detections, Doubles, Objects, sizes
 
 
 class AveragePrecision(NamedTuple):
     """One value per class, NaN for a class without labelled boxes."""
 
-    at_50: NDArray[np.float64]
-    at_50_to_95: NDArray[np.float64]
+    at_50: Doubles
+    at_50_to_95: Doubles
 
 
 def average_precision(

@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from defect_lab.evaluation.matching import COCO_IOUS, match_all
-from defect_lab.ops.boxes import Detections, Integers, Objects
-
-Doubles = NDArray[np.float64]
+from defect_lab.ops.boxes import Detections, Doubles, Integers, Objects
 
 RECALLS = np.linspace(0, 1, 101)
 

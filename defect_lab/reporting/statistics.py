@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import stats
 
-from defect_lab.evaluation.ranking import Doubles
+from defect_lab.ops.boxes import Doubles
 
 ALPHA = 0.05
 POWER = 0.8
